@@ -1,0 +1,1 @@
+"""Datasets, and caption files in and out."""

@@ -1,0 +1,58 @@
+"""The hooks into transformers, datasets and evaluate. None of them has plugins, so the import installs these.
+
+This is the only module that touches their internals, and tests/test_hub.py pins each assumption.
+"""
+
+import hashlib
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import datasets.inspect
+import datasets.load
+import evaluate.loading
+
+from .version import __version__
+
+DATASETS = {"idc-i": "idc_i", "idc-ii": "idc_ii"}
+METRICS = ("diversity", "caption_anomalies", "syntactic_variation", "coco_caption")
+
+_PACKAGE = Path(__file__).parent
+
+
+def register() -> None:
+    _register_datasets()
+    _register_metrics()
+
+
+def _register_datasets() -> None:
+    stock_factory = datasets.load.dataset_module_factory
+
+    @wraps(stock_factory)
+    def factory(path: str, *args: Any, **kwargs: Any) -> datasets.load.DatasetModule:
+        if path not in DATASETS:
+            return stock_factory(path, *args, **kwargs)
+        module = f"{__package__}.data.{DATASETS[path]}"
+        return datasets.load.DatasetModule(module, _dataset_code_hash(), {"dataset_name": path})
+
+    datasets.load.dataset_module_factory = datasets.inspect.dataset_module_factory = factory
+
+
+def _dataset_code_hash() -> str:
+    """Part of the cache key, so that rows built by other code are never served."""
+    digest = hashlib.sha256()
+    for source in sorted([*_PACKAGE.glob("*.py"), *_PACKAGE.glob("data/**/*.py")]):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _register_metrics() -> None:
+    stock_factory = evaluate.loading.evaluation_module_factory
+
+    @wraps(stock_factory)
+    def factory(path: str, *args: Any, **kwargs: Any) -> evaluate.loading.ImportableModule:
+        if path not in METRICS:
+            return stock_factory(path, *args, **kwargs)
+        return evaluate.loading.ImportableModule(f"{__package__}.metrics.{path}", __version__)
+
+    evaluate.loading.evaluation_module_factory = factory

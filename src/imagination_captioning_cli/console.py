@@ -1,0 +1,40 @@
+"""How every command talks: results on stdout; progress, warnings and errors on stderr."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+# File names and captions are the user's text: never read them as markup or emoji codes.
+stdout = Console(markup=False, emoji=False, highlight=False)
+stderr = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which would otherwise drive the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def tell(message: str, style: str | None = None) -> None:
+    """One line on stderr."""
+    stderr.print(printable(message), style=style)
+
+
+def progress_bar() -> Progress:
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    # Left to itself, rich would send results printed under a live bar to stderr.
+    return Progress(*columns, console=stderr, redirect_stdout=False)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End the command with one line and status 1 on bad input, which the library reports as these errors."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # `imagine ... | head`: typer ends quietly
+    except (OSError, ValueError, ImportError) as error:
+        tell("error: " + " ".join(str(error).split("\n")), style="red")
+        raise typer.Exit(1) from error

@@ -1,0 +1,59 @@
+"""A frozen CLIP or SigLIP, which puts pictures and captions in one space."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerFast
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+from .backbones import Backbone, quiet_loading
+
+
+class DualEncoder(nn.Module):
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, processor: Any) -> None:
+        super().__init__()
+        self.model: Any = model
+        self.tokenizer = tokenizer
+        self.processor = processor
+        self.max_tokens: int = model.config.text_config.max_position_embeddings
+        self.requires_grad_(False).eval()
+
+    @classmethod
+    def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
+        folder = backbone.fetch(**hub_options)
+        with quiet_loading():
+            model = AutoModel.from_pretrained(
+                folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
+            )
+            if model.config.model_type not in ("clip", "siglip"):
+                raise ValueError(f"{backbone.name} is a {model.config.model_type} model, not CLIP or SigLIP.")
+            # Not AutoTokenizer: SigLIP's needs sentencepiece and protobuf to give the same tokens.
+            tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
+            return cls(model, tokenizer, AutoImageProcessor.from_pretrained(folder, backend="pil"))
+
+    def prepare(self, image: Image.Image) -> Tensor:
+        """An RGB picture as the backbone was trained to see it: `[3, size, size]`."""
+        return self.processor(image, return_tensors="pt")["pixel_values"][0]
+
+    def embed_images(self, pixels: Tensor) -> Tensor:
+        """`[pictures, 3, size, size]` to unit vectors in float32: `[pictures, width]`."""
+        output = self.model.get_image_features(pixel_values=pixels.to(self.model.device, self.model.dtype))
+        return nn.functional.normalize(output.pooler_output.float(), dim=-1)
+
+    def embed_texts(self, texts: Sequence[str]) -> Tensor:
+        """Unit vectors in float32: `[texts, width]`. A text that is too long is cut, and keeps its end token."""
+        # SigLIP reads its last position, and was trained with padding to full length and no mask.
+        tokens = self.tokenizer(
+            list(texts), padding="max_length", truncation=True, max_length=self.max_tokens
+        )
+        if cut := sum(bool(encoding.overflowing) for encoding in tokens.encodings):
+            warnings.warn(
+                f"{cut} of {len(texts)} captions were cut to {self.max_tokens} tokens.", stacklevel=2
+            )
+        input_ids = torch.tensor(tokens["input_ids"], device=self.model.device)
+        output = self.model.get_text_features(input_ids=input_ids)
+        return nn.functional.normalize(output.pooler_output.float(), dim=-1)

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 from .words import ARTICLES, AUXILIARIES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, WORD, word_set
 
+KINDS = ("stutter", "never_ending", "unfinished")
+
 Span = tuple[int, int]  # the tokens that a repair would drop: from the first up to, not including, the second
 
 _TOKEN = re.compile(rf"{WORD.pattern}|\S")

@@ -1,0 +1,134 @@
+"""BLEU, ROUGE-L and CIDEr-D over tokenised captions, with the conventions of pycocoevalcap."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import LCSseq
+
+Tokens = list[str]
+
+ORDERS = 4
+CIDER_SIGMA = 6.0
+ROUGE_BETA = 1.2
+
+
+class Overlap(NamedTuple):
+    """One row for each prediction."""
+
+    bleu_counts: np.ndarray  # (pictures, 2 * ORDERS + 1): matched n-grams, all n-grams, reference length
+    cider: np.ndarray | None  # None where the corpus gives every n-gram of the references a weight of 0
+
+
+class _Counts(NamedTuple):
+    """A sparse table of how often each n-gram stands in each row, sorted by row and then n-gram."""
+
+    row: np.ndarray
+    ngram: np.ndarray
+    count: np.ndarray
+
+    def rows(self, start: int, stop: int) -> "_Counts":
+        first, last = np.searchsorted(self.row, [start, stop])
+        return _Counts(self.row[first:last] - start, self.ngram[first:last], self.count[first:last])
+
+
+def ngram_overlap(
+    predictions: list[Tokens], references: list[list[Tokens]], corpus: list[list[Tokens]] | None = None
+) -> Overlap:
+    """What BLEU and CIDEr-D make of the same n-grams. CIDEr-D weighs them by `corpus`, or by `references`."""
+    captions = [*predictions, *chain(*references), *chain(*corpus or [])]
+    lengths = np.array([len(tokens) for tokens in captions])
+    picture_of = _owners(references)
+    pictures, references_end = len(predictions), len(predictions) + len(picture_of)
+    own_length, reference_length = lengths[:pictures], lengths[pictures:references_end]
+
+    matched, cosines, weighed = [], np.zeros(len(picture_of)), False
+    for counts, kinds in _ngram_counts(captions, lengths):
+        own, theirs = counts.rows(0, pictures), counts.rows(pictures, references_end)
+        in_own, in_theirs = _shared(own, theirs, picture_of, kinds)
+        clipped = np.minimum(own.count[in_own], theirs.count[in_theirs])
+
+        most = np.zeros_like(own.count)
+        np.maximum.at(most, in_own, clipped)
+        matched.append(np.bincount(own.row, most, pictures))
+
+        documents = counts.rows(references_end, len(captions)) if corpus else theirs
+        weight = _inverse_document_frequency(documents, corpus or references, kinds) ** 2
+        weighed |= bool(weight[theirs.ngram].any())
+        products = clipped * theirs.count[in_theirs] * weight[theirs.ngram[in_theirs]]
+        dot = np.bincount(theirs.row[in_theirs], products, len(picture_of))
+        norms = _norms(own, weight, pictures)[picture_of] * _norms(theirs, weight, len(picture_of))
+        cosines += dot / np.where(norms > 0, norms, 1)
+
+    gap = own_length[picture_of] - reference_length
+    similarity = cosines / ORDERS * np.exp(-(gap**2) / (2 * CIDER_SIGMA**2))
+    cider = 10 * np.bincount(picture_of, similarity) / np.bincount(picture_of)
+
+    # BLEU's brevity penalty takes the reference nearest in length, the shorter of two.
+    nearest_first = np.lexsort((reference_length, np.abs(gap), picture_of))
+    nearest = reference_length[nearest_first[np.searchsorted(picture_of, np.arange(pictures))]]
+    offered = [np.maximum(own_length - order, 0) for order in range(ORDERS)]
+    return Overlap(np.column_stack([*matched, *offered, nearest]), cider if weighed else None)
+
+
+def bleu(counts: np.ndarray) -> np.ndarray:
+    """BLEU-1 to BLEU-4 along the last axis, from `bleu_counts`: a caption's own, or their sum over a corpus."""
+    matched, offered, reference_length = np.split(counts, [ORDERS, 2 * ORDERS], axis=-1)
+    # pycocoevalcap's smoothing. It ranks captions that match no 4-gram by their shorter matches.
+    precisions = (matched + 1e-15) / (offered + 1e-9)
+    means = np.cumprod(precisions, axis=-1) ** (1 / np.arange(1, ORDERS + 1))
+    brevity = np.exp(np.minimum(0, 1 - reference_length / np.maximum(offered[..., :1], 1)))
+    return np.where(matched[..., :1] > 0, means * brevity, 0.0)
+
+
+def rouge_l(prediction: Tokens, references: list[Tokens]) -> float:
+    """The F-score of the best precision and the best recall, which may come from two references."""
+    common = [LCSseq.similarity(prediction, reference) for reference in references]
+    if not any(common):
+        return 0.0
+    precision = max(common) / len(prediction)
+    recall = max(length / len(tokens) for length, tokens in zip(common, references, strict=True) if length)
+    return (1 + ROUGE_BETA**2) * precision * recall / (recall + ROUGE_BETA**2 * precision)
+
+
+def _owners(groups: list[list[Tokens]]) -> np.ndarray:
+    return np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+
+
+def _ngram_counts(captions: list[Tokens], lengths: np.ndarray) -> Iterator[tuple[_Counts, int]]:
+    """For n from 1 to 4: each caption's n-grams, as numbers, and a bound on those numbers."""
+    numbers: dict[str, int] = {}
+    words = np.array([numbers.setdefault(token, len(numbers)) for token in chain(*captions)], dtype=np.int64)
+    row = np.repeat(np.arange(len(captions)), lengths)
+    row_end = np.cumsum(lengths)[row]
+    starts, ngrams = np.arange(len(words)), np.zeros_like(words)
+    for order in range(ORDERS):
+        # An n-gram is numbered by the (n - 1)-gram before its last word, and that word.
+        fits = starts + order < row_end[starts]
+        starts = starts[fits]
+        distinct, ngrams = np.unique(ngrams[fits] * len(numbers) + words[starts + order], return_inverse=True)
+        kinds = max(len(distinct), 1)
+        cells, count = np.unique(row[starts] * kinds + ngrams, return_counts=True)
+        yield _Counts(cells // kinds, cells % kinds, count), kinds
+
+
+def _shared(
+    own: _Counts, theirs: _Counts, picture_of: np.ndarray, kinds: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The places, in each table, of the n-grams that a reference shares with its picture's prediction."""
+    own_cells = np.append(own.row * kinds + own.ngram, np.iinfo(np.int64).max)
+    their_cells = picture_of[theirs.row] * kinds + theirs.ngram
+    places = np.searchsorted(own_cells, their_cells)
+    found = np.flatnonzero(own_cells[places] == their_cells)
+    return places[found], found
+
+
+def _inverse_document_frequency(counts: _Counts, groups: list[list[Tokens]], kinds: int) -> np.ndarray:
+    """A document is all the references of one picture."""
+    cells, _ = np.unique(_owners(groups)[counts.row] * kinds + counts.ngram, return_counts=True)
+    return np.log(len(groups) / np.maximum(np.bincount(cells % kinds, minlength=kinds), 1))
+
+
+def _norms(counts: _Counts, weight: np.ndarray, rows: int) -> np.ndarray:
+    return np.sqrt(np.bincount(counts.row, counts.count**2 * weight[counts.ngram], rows))

@@ -1,0 +1,145 @@
+"""How varied a corpus of captions is, after Dai et al. (2019) and van Miltenburg et al. (2018)."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from ..similes import is_imaginative
+from ._base import CaptionMetric, signature
+from ._corpus import corpus_tokens, one_reference_each
+from ._inputs import References, checked_corpus, checked_references, one_line
+
+__all__ = ["Diversity", "diversity"]
+
+TTR_WINDOW = 1000
+_RAREFACTION_POINTS = 40
+
+
+def diversity(
+    predictions: Iterable[str],
+    references: References | None = None,
+    *,
+    training_captions: Iterable[str] | None = None,
+    top: int = 10,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Length, vocabulary and repetition of `predictions`, and under "human" of one reference per picture.
+
+    `seed` picks those references, and `top` is how many of the commonest captions to list. A figure whose
+    input is missing is None: "human", "copied_rate", and the TTRs of a corpus shorter than one window.
+    """
+    predictions = checked_corpus(predictions)
+    human = {}
+    if references is not None:
+        human = one_reference_each(checked_references(references, len(predictions)), seed)
+    training = None
+    if training_captions is not None:
+        training = training_wordings(checked_corpus(training_captions, "training_captions"))
+    return {
+        **describe(predictions, training, top),
+        "human": describe(list(human.values()), training, top) if human else None,
+        "signature": diversity_signature(seed),
+    }
+
+
+def diversity_signature(seed: int) -> str:
+    return signature("diversity", case="lower", punctuation="counted", window=TTR_WINDOW, seed=seed)
+
+
+def training_wordings(captions: Iterable[str]) -> set[str]:
+    """What `describe` looks captions up in."""
+    return {_wording(corpus_tokens(caption)) for caption in captions} - {""}
+
+
+def describe(captions: list[str], training: set[str] | None, top: int = 10) -> dict[str, Any]:
+    """The figures of one corpus."""
+    tokenized = [corpus_tokens(caption) for caption in captions]
+    lengths = np.array([len(tokens) for tokens in tokenized])
+    tokens = list(chain.from_iterable(tokenized))
+    frequencies = np.array(list(Counter(tokens).values()), dtype=np.int64)
+    shares = frequencies / max(len(tokens), 1)
+
+    wordings = [_wording(tokens) for tokens in tokenized]
+    repeats = Counter(wordings)
+    first_spelling = dict(zip(reversed(wordings), reversed(captions), strict=True))
+    unique = sum(count == 1 for count in repeats.values())
+    copied = None if training is None else sum(wording in training for wording in wordings)
+    return {
+        "captions": len(captions),
+        "mean_length": float(lengths.mean()),
+        "length_sd": float(lengths.std()),
+        "vocabulary": len(frequencies),
+        "ttr1": _type_token_ratio(tokens),
+        "ttr2": _type_token_ratio(list(pairwise(tokens))),
+        "shannon": float(shares @ np.log(1 / shares)),
+        "simpson": float(shares @ (1 - shares)),
+        "unique_rate": unique / len(captions),
+        "repeated_rate": (len(captions) - unique) / len(captions),
+        "distinct_captions": len(repeats),
+        "copied_rate": None if copied is None else copied / len(captions),
+        "imaginative_rate": sum(is_imaginative(one_line(caption)) for caption in captions) / len(captions),
+        "top_captions": [
+            {"caption": one_line(first_spelling[wording]), "count": count}
+            for wording, count in repeats.most_common(top)
+        ],
+        "rarefaction": _rarefaction(frequencies),
+    }
+
+
+def _wording(tokens: list[str]) -> str:
+    """What two captions share if they differ only in case, spacing and punctuation."""
+    return " ".join(token for token in tokens if token[-1].isalnum())
+
+
+def _type_token_ratio(items: Sequence[Hashable]) -> float | None:
+    """The mean share of distinct items in each whole window."""
+    starts = range(0, len(items) - TTR_WINDOW + 1, TTR_WINDOW)
+    distinct = [len(set(items[start : start + TTR_WINDOW])) for start in starts]
+    return sum(distinct) / (len(distinct) * TTR_WINDOW) if distinct else None
+
+
+def _rarefaction(frequencies: np.ndarray) -> dict[str, list[Any]]:
+    """The vocabulary to expect in a sample of the tokens, drawn without replacement (Hurlbert 1971)."""
+    total = int(frequencies.sum())
+    sizes = sorted({round(size) for size in np.geomspace(1, total, _RAREFACTION_POINTS)}) if total else []
+    words_by_frequency = Counter(frequencies.tolist())
+
+    def chance_of_missing(frequency: int, size: int) -> float:
+        others = total - frequency
+        if size > others:
+            return 0.0
+        return math.exp(_log_arrangements(others, size) - _log_arrangements(total, size))
+
+    expected = [
+        sum(
+            words * (1 - chance_of_missing(frequency, size))
+            for frequency, words in words_by_frequency.items()
+        )
+        for size in sizes
+    ]
+    return {"tokens": sizes, "vocabulary": [round(words, 2) for words in expected]}
+
+
+def _log_arrangements(items: int, drawn: int) -> float:
+    return math.lgamma(items + 1) - math.lgamma(items - drawn + 1)
+
+
+class Diversity(CaptionMetric):
+    """Length, vocabulary and repetition, beside people's. Options: `training_captions`, `top`, `seed`."""
+
+    reads_references = "optionally"
+
+    def _compute(
+        self,
+        predictions: list[str],
+        references: list[list[str]],
+        training_captions: Iterable[str] | None = None,
+        top: int = 10,
+        seed: int = 0,
+        **_: Any,
+    ) -> dict[str, Any]:
+        return diversity(predictions, references, training_captions=training_captions, top=top, seed=seed)

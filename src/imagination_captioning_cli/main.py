@@ -2,9 +2,14 @@
 
 import typer
 
+from . import audit
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()
 def imagine() -> None:
     """Caption pictures with similes, and study how captioners write."""
+
+
+app.command()(audit.audit)

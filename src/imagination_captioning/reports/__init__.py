@@ -1,0 +1,1 @@
+"""Studies of captions, and the pages that show them."""

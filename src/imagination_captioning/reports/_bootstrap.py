@@ -1,0 +1,47 @@
+"""Paired bootstrap intervals (Koehn 2004): every system is scored on the same resamples of the pictures."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..metrics._overlap import bleu
+from ..metrics.coco_caption import BLEU_KEYS
+
+ROUNDS = 1000
+
+
+class PerPicture(NamedTuple):
+    """One system's figures, a row for each picture."""
+
+    values: dict[str, np.ndarray]  # of the measures that are a mean over pictures
+    bleu_counts: np.ndarray | None  # BLEU is not one
+
+
+class Estimate(NamedTuple):
+    value: float
+    resampled: np.ndarray
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
+    def interval(self) -> dict[str, float]:
+        low, high = np.percentile(self.resampled, [2.5, 97.5]).tolist()
+        return {"value": self.value, "low": low, "high": high}
+
+
+def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
+    """Each measure of one system. The resamples depend only on `seed` and the number of pictures."""
+    counts = [] if system.bleu_counts is None else [system.bleu_counts]
+    table = np.column_stack([*system.values.values(), *counts]).astype(float)
+    pictures, generator = len(table), np.random.default_rng(seed)
+    draws = (
+        np.bincount(generator.integers(pictures, size=pictures), minlength=pictures) for _ in range(ROUNDS)
+    )
+    sums = np.array(
+        [table.sum(axis=0), *(times @ table for times in draws)]
+    )  # the corpus, then its resamples
+
+    means, bleu_counts = np.split(sums, [len(system.values)], axis=1)
+    measures = dict(zip(BLEU_KEYS, bleu(bleu_counts).T, strict=True)) if counts else {}
+    measures |= dict(zip(system.values, means.T / pictures, strict=True))
+    return {name: Estimate(float(values[0]), values[1:]) for name, values in measures.items()}

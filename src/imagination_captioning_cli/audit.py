@@ -1,0 +1,162 @@
+"""`imagine audit`: how unlike people a captioner writes."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from .console import one_line_errors, printable, progress_bar, stdout, tell
+
+
+def audit(
+    captions: Annotated[
+        list[Path],
+        typer.Argument(
+            help="One file or folder for each system: COCO JSON, JSONL, CSV, plain text, "
+            "or anything that `imagine caption` writes.",
+            show_default=False,
+        ),
+    ],
+    references: Annotated[
+        list[Path] | None,
+        typer.Option("--references", "-r", help="People's captions of the same pictures. May be repeated."),
+    ] = None,
+    training: Annotated[
+        list[Path] | None,
+        typer.Option("--training", "-t", help="The training captions, to count copies. May be repeated."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column", "-c", help="The column of captions. Repeat it for several systems in one file."
+        ),
+    ] = None,
+    reference_column: Annotated[
+        list[str] | None, typer.Option(help="The column of references. May be repeated.")
+    ] = None,
+    id_column: Annotated[str | None, typer.Option(help="The column that names the picture.")] = None,
+    syntax: Annotated[
+        bool | None,
+        typer.Option(
+            "--syntax/--no-syntax",
+            help="Parse the captions. By default, if there are references and a spaCy model.",
+        ),
+    ] = None,
+    spacy_model: Annotated[str, typer.Option(help="A spaCy model's name or folder.")] = "en_core_web_sm",
+    meteor: Annotated[
+        bool, typer.Option("--meteor", help="Add METEOR. Needs Java and the meteor extra.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="For the human sample, the bootstrap and the test.")] = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="The HTML report. By default audit.html, then audit-2.html and so on."
+        ),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report if it exists.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as one line of JSON.")] = False,
+) -> None:
+    """Show how unlike people a captioner writes: diversity, anomalies, syntax and the COCO scores."""
+    with one_line_errors():
+        references, training = references or [], training or []
+        report = _report_path(output, overwrite, inputs=[*captions, *references, *training])
+
+        from imagination_captioning.data.atomic import atomic_path
+        from imagination_captioning.data.tables import MissingColumnError
+        from imagination_captioning.reports.audit import audit as run_audit
+        from imagination_captioning.reports.audit_page import audit_page
+
+        try:
+            with _plain_warnings(), _parsing_bar() as on_parse:
+                result = run_audit(
+                    captions,
+                    references,
+                    training,
+                    columns=column or (),
+                    reference_columns=reference_column or (),
+                    id_column=id_column,
+                    syntax=syntax,
+                    spacy_model=spacy_model,
+                    meteor=meteor,
+                    seed=seed,
+                    on_parse=on_parse,
+                )
+        except MissingColumnError as error:
+            raise ValueError(f"{error}. Choose one with --column or --reference-column.") from None
+
+        with atomic_path(report) as scratch:
+            scratch.write_text(audit_page(result), encoding="utf-8", errors="replace")
+        _print(result, as_json)
+        tell(f"Report: {report}")
+
+
+def _report_path(output: Path | None, overwrite: bool, inputs: list[Path]) -> Path:
+    """Where the report goes. This is settled first, so that a slip costs no waiting."""
+    for path in inputs:
+        if not path.exists():
+            raise FileNotFoundError(f"{path}: no such file or folder.")
+    if output is None:
+        names = (Path(f"audit-{number}.html" if number > 1 else "audit.html") for number in count(1))
+        output = next(name for name in names if overwrite or not name.exists())
+    if output.is_dir() or not output.parent.is_dir():
+        raise OSError(f"{output}: the report must be a file in a folder that exists.")
+    if output.exists() and any(output.samefile(path) for path in inputs):
+        raise ValueError(f"{output} is one of the inputs. Choose another --output.")
+    if output.exists() and not overwrite:
+        raise FileExistsError(f"{output} exists. Pass --overwrite to replace it.")
+    return output
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: tell(f"warning: {message}", style="yellow")
+        yield
+
+
+@contextmanager
+def _parsing_bar() -> Iterator[Callable[[int, int], None]]:
+    """A progress bar that appears only if there is parsing to do."""
+    bar = progress_bar()
+    with ExitStack() as running:
+
+        def on_parse(done: int, total: int) -> None:
+            if not bar.tasks:
+                running.enter_context(bar).add_task("Parsing", total=total)
+            bar.update(bar.task_ids[0], completed=done)
+
+        yield on_parse
+
+
+def _print(result: dict[str, Any], as_json: bool) -> None:
+    from imagination_captioning.reports._audit_tables import audit_tables, coverage
+
+    if as_json:
+        for sentence in coverage(result):
+            tell(sentence)
+        print(json.dumps(result))
+        return
+    for sentence in coverage(result):
+        stdout.print(printable(sentence), soft_wrap=True)
+    for figures in audit_tables(result).values():
+        columns = (
+            Column(Text(printable(name)), justify="right", overflow="fold") for name in figures.columns
+        )
+        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for label, cells in figures.rows.items():
+            texts = (
+                Text.assemble((cell.text, "bold" * cell.strong), (f"\n{cell.detail}".rstrip(), "dim"))
+                for cell in cells
+            )
+            table.add_row(label, *texts)
+        stdout.print(
+            Text(f"\n{printable(figures.title)}", "bold"), Text(figures.note, "dim"), table, sep="\n"
+        )

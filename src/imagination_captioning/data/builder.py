@@ -1,0 +1,133 @@
+"""What the IdC-I and IdC-II builders share.
+
+`datasets` swaps `open`, `os` and `Path` in a builder's module for streaming versions, so files are
+handled elsewhere.
+"""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, ClassVar
+
+import datasets
+
+from .corpus import CONFIGS, download, local_copies, reconcile_flickr, report_missing
+from .records import Caption
+from .sources import SOURCES
+from .splits import PAPER_SEED, SPLITS
+
+_CHOICES = {
+    "missing_images": ("drop", "keep"),
+    "fakes": ("paper", "hard"),
+    "captions": ("imaginative", "literal", "all"),
+}
+_SHARD_ROWS = 10_000  # shards let `num_proc`, and the workers of a DataLoader, share a split
+
+_CITATION = """@inproceedings{tran2022imagination,
+  title={Bright as the Sun: In-depth Analysis of Imagination-driven Image Captioning},
+  author={Tran, Huyen Thi Thanh and Okatani, Takayuki},
+  booktitle={Asian Conference on Computer Vision},
+  year={2022}
+}"""
+
+
+@dataclass(eq=False)
+class IdcConfig(datasets.BuilderConfig):
+    seed: int = PAPER_SEED
+    missing_images: str = "drop"
+    fakes: str = "paper"
+
+    def create_config_id(self, config_kwargs: dict, custom_features: datasets.Features | None = None) -> str:
+        """The cache key. The stock one sees neither a changed file nor what a relative folder stands for."""
+        self._check()  # the first hook after the user's options are set
+        sources = [copy.fingerprint() for copy in local_copies(self.name, self.data_dir)]
+        options = {**config_kwargs, "data_dir": None, "sources": ",".join(sources)}
+        return super().create_config_id(options, custom_features)
+
+    def _check(self) -> None:
+        for option, choices in _CHOICES.items():
+            if (value := getattr(self, option, choices[0])) not in choices:
+                raise ValueError(f"{option} should be one of {', '.join(choices)}, not {value!r}.")
+        if not isinstance(self.seed, int):
+            raise ValueError(f"seed should be an integer, not {self.seed!r}.")
+        if self.data_files:
+            raise ValueError("data_files is not supported. Give data_dir a folder, or a caption file.")
+
+    @classmethod
+    def for_every_source(cls) -> list["IdcConfig"]:
+        descriptions = {name: source.description for name, source in SOURCES.items()}
+        union = "Several sources, each under its own terms. ArtEmis is for non-commercial research only."
+        return [
+            cls(name, datasets.Version("1.0.0"), description=descriptions.get(name, union))
+            for name in CONFIGS
+        ]
+
+
+class IdcBuilder(datasets.GeneratorBasedBuilder):
+    DEFAULT_CONFIG_NAME = "sample"
+    SUMMARY: ClassVar[str]
+    COLUMNS: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def _rows(self, captions: list[Caption], split: str) -> Sequence[tuple]:
+        """The rows, as in `COLUMNS`, for the captions of one split of one source."""
+
+    def _info(self) -> datasets.DatasetInfo:
+        features = {column: datasets.Value("string") for column in self.COLUMNS} | {"image": datasets.Image()}
+        return datasets.DatasetInfo(
+            description=f"{self.SUMMARY} {self.config.description}",
+            features=datasets.Features(features),
+            citation=_CITATION,
+        )
+
+    def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
+        # The rows are made here because `datasets` hides an error in `_generate_examples` behind its own.
+        rows: dict[str, list[tuple]] = {split: [] for split in SPLITS}
+        for (split, _), captions in self._captions(dl_manager).items():
+            if kept := [row for row in captions if row.image or self.config.missing_images == "keep"]:
+                rows[split] += self._rows(kept, split)
+        if not any(rows.values()):
+            raise ValueError(f"{self._origin}: fakes need similes of two pictures in one split.")
+        return [
+            datasets.SplitGenerator(split, {"shards": list(_shards(rows[split]))})
+            for split in SPLITS
+            if rows[split]  # `datasets` cannot read an empty split
+        ]
+
+    def _generate_examples(self, shards: Iterable[tuple[int, list[tuple]]]) -> Iterator[tuple[int, Any]]:
+        for first, rows in shards:
+            for key, row in enumerate(rows, first):
+                yield key, {column: cell or None for column, cell in zip(self.COLUMNS, row, strict=True)}
+
+    def _captions(self, manager: datasets.DownloadManager) -> dict[tuple[str, str], list[Caption]]:
+        """The captions of the wanted kind, by split and source."""
+        config = self.config
+        if manager.is_streaming:  # pictures are looked up by name, so the archives must be on disk even so
+            settings = datasets.DownloadConfig(cache_dir=self._cache_downloaded_dir, use_etag=False)
+            manager = datasets.DownloadManager(download_config=settings)
+        copies = local_copies(config.name, config.data_dir) or [download(config.name, manager, pictures=True)]
+        pictures = [picture for copy in copies for picture in copy.read(config.seed)]
+        keep_missing = config.missing_images == "keep"
+        reconcile_flickr(pictures, keep_missing=keep_missing)
+
+        kind = getattr(config, "captions", "imaginative")
+        groups = defaultdict(list)
+        for picture in pictures:
+            groups[picture.split, picture.source] += picture.rows(kind)
+        captions = list(chain.from_iterable(groups.values()))
+        if not captions:
+            raise ValueError(f'{self._origin}: no {kind} captions. IdC-I gives the rest with captions="all".')
+        if not keep_missing:
+            report_missing(captions, copies)
+        return groups
+
+    @property
+    def _origin(self) -> str:
+        return str(self.config.data_dir or self.config.name)
+
+
+def _shards(rows: list[tuple]) -> Iterator[tuple[int, list[tuple]]]:
+    for first in range(0, len(rows), _SHARD_ROWS):
+        yield first, rows[first : first + _SHARD_ROWS]

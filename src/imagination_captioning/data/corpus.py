@@ -1,0 +1,130 @@
+"""From a config's name and a folder to pictures with their captions and splits."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+from datasets import DownloadManager
+
+from ..words import split_words
+from .downloads import fetch_archive
+from .folder import Folder
+from .records import Caption, Picture
+from .sources import SOURCES
+from .sources.flickr import photo_number
+from .sources.source import Source
+from .splits import SPLITS_FILE, apply_splits_file, complete_splits
+
+CONFIGS = (*SOURCES, "all")
+
+
+class Copy(NamedTuple):
+    """A source, and where it lies on this machine."""
+
+    source: Source
+    folder: Folder
+
+    def read(self, seed: int) -> list[Picture]:
+        files = self._caption_files()
+        pictures = self.source.read(self.folder, files)
+        if not any(picture.captions for picture in pictures):
+            raise ValueError(f"{files[0]}: no captions in it.")
+        for splits_file in self.folder.files(SPLITS_FILE):
+            if splits_file.parent in (self.folder.root, files[0].parent):
+                apply_splits_file(pictures, splits_file)
+                break
+        complete_splits(pictures, seed)
+        return pictures
+
+    def fingerprint(self) -> str:
+        lists = self.folder.files(f"{SPLITS_FILE}|{self.source.list_files}")
+        return self.folder.fingerprint([*self._caption_files(), *lists])
+
+    def _caption_files(self) -> list[Path]:
+        if self.folder.chosen_file:
+            return [self.folder.chosen_file]
+        if files := self.folder.files(self.source.caption_files):
+            return files
+        raise FileNotFoundError(f"{self.folder.root}: no caption file here. {_expectation(self.source)}")
+
+
+def local_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
+    """What `config` reads from this machine: nothing, if it is to be downloaded."""
+    if config not in CONFIGS:
+        raise ValueError(f"Unknown config {config!r}. Choose from: {', '.join(CONFIGS)}.")
+    location = None if data_dir is None else Path(data_dir).expanduser().absolute()
+    if config == "all":
+        return _copies_under(location)
+    source = SOURCES[config]
+    if source.built_in and location:
+        raise ValueError(
+            f"{location}: {config} is built in. To read this folder, name its config, or custom."
+        )
+    if location := location or source.built_in:
+        return [Copy(source, Folder(location))]
+    if not source.downloads:
+        raise ValueError(f"No folder (data_dir) was given. {_expectation(source)}")
+    return []
+
+
+def download(config: str, manager: DownloadManager, *, pictures: bool) -> Copy:
+    """Fetch a source from its makers, or find it in the cache of `datasets`."""
+    source = SOURCES[config]
+    urls = source.downloads if pictures else source.downloads[:1]
+    captions, *picture_roots = (fetch_archive(url, manager) for url in urls)
+    return Copy(source, Folder(captions, picture_roots))
+
+
+def report_missing(rows: list[Caption], copies: list[Copy]) -> None:
+    """Count, in a warning, the rows that are dropped for want of a picture. That may not be all of them."""
+    if not any(row.image for row in rows):
+        source, folder = next(copy for copy in copies if copy.source.name == rows[0].source)
+        raise FileNotFoundError(
+            f"{folder.root}: no pictures found for the captions, such as {rows[0].image_id}. "
+            f'{_expectation(source)} For the captions alone, set missing_images to "keep".'
+        )
+    for source, folder in copies:
+        if missing := [row.image_id for row in rows if row.source == source.name and not row.image]:
+            warnings.warn(
+                f"{folder.root}: dropped {len(missing)} captions of {len(set(missing))} missing pictures, "
+                f'such as {missing[0]}. To keep them, set missing_images to "keep".',
+                stacklevel=1,
+            )
+
+
+def reconcile_flickr(pictures: list[Picture], *, keep_missing: bool) -> None:
+    """Flickr30k holds most of Flickr8k. A shared photo takes its Flickr8k split, and no caption repeats."""
+    originals = {photo_number(picture.id): picture for picture in pictures if picture.source == "flickr8k"}
+    for picture in pictures:
+        if picture.source == "flickr30k" and (original := originals.get(photo_number(picture.id))):
+            picture.split = original.split
+            if original.path or keep_missing:
+                known = [split_words(caption) for caption in original.captions]
+                picture.captions = [
+                    caption for caption in picture.captions if split_words(caption) not in known
+                ]
+
+
+def _copies_under(parent: Path | None) -> list[Copy]:
+    """Each source that has a folder of its name, such as "coco", "MS-COCO" or "coco2017", in `parent`."""
+    sources = [source for source in SOURCES.values() if not source.built_in]
+    hint = f"all expects a folder with any of {', '.join(source.name + '/' for source in sources)} in it."
+    if parent is None:
+        raise ValueError(f"No folder (data_dir) was given: {hint}")
+    children = sorted(child for child in Folder(parent).root.iterdir() if child.is_dir())
+    copies = []
+    for source in sources:
+        named = [child for child in children if source.name in re.sub(r"[\W_]", "", child.name.lower())]
+        exact = [child for child in named if child.name.lower() == source.name]
+        found = exact or [child for child in named if Folder(child).files(source.caption_files)]
+        if len(found) > 1:
+            raise ValueError(f"{parent}: both {found[0].name} and {found[1].name} hold {source.name}.")
+        copies += [Copy(source, Folder(child)) for child in found]
+    if not copies:
+        raise FileNotFoundError(f"{parent}: no source here: {hint}")
+    return copies
+
+
+def _expectation(source: Source) -> str:
+    return f"The {source.name} config expects {source.expects}."

@@ -1,0 +1,162 @@
+"""Fakes that neither length, capitals, the final stop nor a verb's number gives away."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from random import Random
+from typing import Generic, NamedTuple, TypeVar
+
+from ...words import FUNCTION_WORDS, split_words, word_set
+from ..records import Caption
+from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, into_parts
+from .mistakes import cut, scramble, stutter
+
+Shelf = TypeVar("Shelf")
+
+_SINGULAR = word_set("looks is seems feels reminds")
+_PLURAL = word_set("look are seem remind resemble")
+# "This painting" is true of every picture, so it makes no false subject. "She" does.
+_NAMES_NOTHING = (FUNCTION_WORDS - word_set("he she they")) | word_set(
+    "painting picture photo image piece scene art artwork work drawing "
+    "just almost really kind sort also makes it's that's"
+)
+_STOPS = ".!? "
+
+
+def hard_fakes(rows: Sequence[Caption], rng: Random) -> list[Fakes | None]:
+    """The fakes of each row, or None where no other picture has anything to lend."""
+    similes = into_parts(rows)
+    subjects = _Shelves(similes, _subject_shape, partial(RandomSubjects, rng=rng))
+    predicates = _Shelves(similes, _predicate_shape, partial(ClosestSubjects, rng=rng))
+    kinds = (
+        _balanced(similes, partial(_subject_failure, subjects), rng),
+        _balanced(similes, partial(_predicate_failure, predicates), rng),
+        _balanced(similes, partial(_grammar_mistake, rng), rng),
+    )
+    return [Fakes(*three) if all(three) else None for three in zip(*kinds, strict=True)]
+
+
+def _balanced(similes: list[Parts], make: Callable[[Parts, int], str], rng: Random) -> list[str]:
+    """One fake for each simile, as many of them longer than their caption as shorter.
+
+    `make(simile, sign)` tries for a shorter fake (-1), one as long (0) or a longer (1), or gives "".
+    """
+
+    def sign_of(fake: str, simile: Parts) -> int:
+        return _sign(len(split_words(fake)) - simile.length) if fake else 0
+
+    fakes = [make(simile, 0) for simile in similes]
+    signs = list(map(sign_of, fakes, similes))
+    surplus = sum(signs)
+    for index in rng.sample(range(len(similes)), len(similes)):
+        if not surplus:
+            break
+        wanted = signs[index] - _sign(surplus)
+        if abs(wanted) <= 1 and (fake := make(similes[index], wanted)):
+            change = sign_of(fake, similes[index]) - signs[index]
+            if abs(surplus + change) < abs(surplus):
+                fakes[index], surplus = fake, surplus + change
+    return fakes
+
+
+class _Shape(NamedTuple):
+    """What half a simile must share with the half that it replaces, if the swap is not to show."""
+
+    length: int
+    verb_form: str
+    loose_marks: int  # punctuation between spaces, as Flickr has it, which many count as words
+
+
+class _Shelves(Generic[Shelf]):
+    """Donors, shelved by the shape of the half that they lend."""
+
+    def __init__(
+        self, similes: list[Parts], shape: Callable[[Parts], _Shape], shelve: Callable[[list[Parts]], Shelf]
+    ) -> None:
+        donors = defaultdict(list)
+        for simile in similes:
+            donors[shape(simile)].append(simile)
+        self._shelves = {key: shelve(shelf) for key, shelf in donors.items()}
+        self._orders: dict[tuple[_Shape, int], list[Shelf]] = {}
+
+    def best_first(self, own: _Shape, sign: int) -> list[Shelf]:
+        """The shelves, starting with the nearest to `own` that is longer, or shorter, as `sign` asks."""
+
+        def misfit(shape: _Shape) -> tuple[int, int]:
+            longer = shape.length - own.length
+            unlike = 6 * (shape.verb_form != own.verb_form) + 3 * (shape.loose_marks != own.loose_marks)
+            return abs(_sign(longer) - sign), abs(longer) + unlike
+
+        if (own, sign) not in self._orders:
+            self._orders[own, sign] = [self._shelves[shape] for shape in sorted(self._shelves, key=misfit)]
+        return self._orders[own, sign]
+
+
+def _subject_shape(simile: Parts) -> _Shape:
+    length = count_words(simile.subject)
+    return _Shape(length, _verb_form(simile), count_words(simile.row.subject) - length)
+
+
+def _predicate_shape(simile: Parts) -> _Shape:
+    length = count_words(simile.predicate)
+    return _Shape(length, _verb_form(simile), count_words(simile.row.predicate.rstrip(_STOPS)) - length)
+
+
+def _subject_failure(shelves: _Shelves[RandomSubjects], simile: Parts, sign: int) -> str:
+    own_words = {*simile.subject.split(), *simile.predicate.split()}
+
+    def names_something_else(donor: Parts) -> bool:
+        news = (word not in own_words and word not in _NAMES_NOTHING for word in donor.subject.split())
+        return any(news) and simile.can_borrow_subject(donor)
+
+    shape = _subject_shape(simile) if simile.row.has_subject else _Shape(0, _verb_form(simile), 0)
+    for accept in (names_something_else, simile.can_borrow_subject):
+        for shelf in shelves.best_first(shape, sign):
+            if donor := shelf.find(accept):
+                return _dress(f"{donor.row.subject} {simile.row.predicate}", like=simile.row.caption)
+    return ""
+
+
+def _predicate_failure(shelves: _Shelves[ClosestSubjects], simile: Parts, sign: int) -> str:
+    subject = simile.row.subject if simile.row.has_subject else ""
+    own_comparison = simile.predicate.removeprefix(simile.row.keyword)
+
+    def compares_to_something_else(donor: Parts) -> bool:
+        differs = donor.predicate.removeprefix(donor.row.keyword) != own_comparison
+        return differs and simile.can_borrow_predicate(donor)
+
+    for shelf in shelves.best_first(_predicate_shape(simile), sign):
+        if donor := shelf.find(simile, compares_to_something_else):
+            return _dress(f"{subject} {donor.row.predicate}".lstrip(), like=simile.row.caption)
+    return ""
+
+
+def _grammar_mistake(rng: Random, simile: Parts, sign: int) -> str:
+    """Any of the three mistakes will do for sign 0, since the cuts and the stutters even out."""
+    ways = (cut, scramble, stutter)
+    first = ways[sign + 1] if sign else rng.choice(ways)
+    row = simile.row
+    body = row.caption.rstrip(_STOPS)
+    start = len(row.caption[: len(row.caption) - len(row.predicate) + 1].split()) - 1
+    keyword = range(start, start + count_words(row.keyword))
+    broken = next(filter(None, (way(body.split(), keyword, rng) for way in (first, scramble, stutter))))
+    return " ".join(broken) + row.caption[len(body) :]
+
+
+def _dress(fake: str, like: str) -> str:
+    """`fake` with the capitals and the final stop of the real caption."""
+    ending = like[len(like.rstrip(_STOPS)) :]
+    fake = fake.rstrip(_STOPS) + ending
+    if like.islower():
+        return fake.lower()
+    return (fake[0].lower() if like[0].islower() else fake[0].upper()) + fake[1:]
+
+
+def _verb_form(simile: Parts) -> str:
+    """Which subjects a predicate can follow: "the tree looks", "the trees look", "I feel"."""
+    verb = simile.row.keyword.split()[0]
+    return "singular" if verb in _SINGULAR else "plural" if verb in _PLURAL else verb
+
+
+def _sign(number: int) -> int:
+    return (number > 0) - (number < 0)

@@ -1,0 +1,69 @@
+"""Break a caption's grammar so that no reading of it is sound. Each way gives None where it cannot."""
+
+from itertools import pairwise
+from random import Random
+
+from ...anomalies import is_unfinished, stutters
+from ...words import ARTICLES, word_set
+
+_TRIES = 8
+_DETERMINERS = ARTICLES | word_set("my your its our their")
+_CANNOT_END = _DETERMINERS | word_set("and or but because if of with than very like as resemble resembling")
+_CANNOT_FOLLOW_A_DETERMINER = _DETERMINERS | word_set(
+    "and or but because of with to from at on as is are was were it he she they me this that"
+)
+
+
+def cut(words: list[str], keyword: range, rng: Random) -> list[str] | None:
+    """Stop, late in the predicate, on a word that promises more: "The sky looks like a"."""
+    ends = [end for end in range(keyword.stop, len(words)) if words[end - 1].lower() in _CANNOT_END]
+    ends = ends[-_TRIES:][::-1]
+    if len(ends) > 1 and rng.random() < 0.5:
+        ends[:2] = ends[1::-1]
+    return next((words[:end] for end in ends if is_unfinished(" ".join(words[:end]))), None)
+
+
+def stutter(words: list[str], keyword: range, rng: Random) -> list[str] | None:
+    """Say a word or a phrase twice, as a decoder does: "a cat on a mat on a mat"."""
+    for _ in range(_TRIES):
+        start = rng.randrange(1, len(words))
+        end = min(len(words), start + rng.randint(1, 3))
+        phrase = words[start:end]
+        # Judged alone, so that a stutter which the caption already has proves nothing.
+        if all(word.isalpha() for word in phrase) and _is_a_slip(phrase):
+            return words[:end] + words[start:]
+    return (
+        words[: keyword.stop]
+        + [word.lower() for word in words[keyword.start : keyword.stop]]
+        + words[keyword.stop :]
+    )
+
+
+def scramble(words: list[str], keyword: range, rng: Random) -> list[str] | None:
+    """Shuffle a few words until two stand together that never can: "The sky looks a of like sea fire"."""
+    for _ in range(_TRIES):
+        start = rng.randrange(1, max(2, len(words) - 3))  # the first word stays, with its capital
+        window = words[start : start + 5]
+        for _ in range(_TRIES if _DETERMINERS.intersection(window) else 0):
+            shuffled = words[:start] + rng.sample(window, len(window)) + words[start + 5 :]
+            if _impossible_pairs(shuffled) > _impossible_pairs(words):
+                return shuffled
+    phrase = words[keyword.start : keyword.stop]
+    if len(phrase) == 1 or "likely" in map(str.lower, phrase):  # "likely is" would be sound
+        return None
+    backwards = " ".join(phrase[::-1]).lower()
+    backwards = backwards.capitalize() if phrase[0][0].isupper() else backwards
+    return words[: keyword.start] + backwards.split() + words[keyword.stop :]
+
+
+def _is_a_slip(phrase: list[str]) -> bool:
+    """A doubled adjective may be emphasis ("a big big dog"), but no phrase that holds a determiner is."""
+    small = _CANNOT_FOLLOW_A_DETERMINER - {"that", "is"}
+    return not small.isdisjoint(phrase) and stutters(" ".join(phrase * 2))
+
+
+def _impossible_pairs(words: list[str]) -> int:
+    return sum(
+        first in _DETERMINERS and second in _CANNOT_FOLLOW_A_DETERMINER
+        for first, second in pairwise([*words, "the"])  # nor can a determiner come last
+    )

@@ -1,0 +1,28 @@
+"""`load_dataset("idc-ii")`: each simile of IdC-I with three fakes, which a good metric scores lower."""
+
+import warnings
+from random import Random
+
+from .builder import IdcBuilder, IdcConfig
+from .fakes import FAKE_KINDS, hard_fakes, paper_fakes
+from .records import Caption
+
+
+class IdcII(IdcBuilder):
+    BUILDER_CONFIG_CLASS = IdcConfig
+    BUILDER_CONFIGS = IdcConfig.for_every_source()
+    SUMMARY = "IdC-II: image captions that hold a simile, each with three fakes."
+    COLUMNS = (*Caption._fields, *FAKE_KINDS)
+
+    def _rows(self, captions: list[Caption], split: str) -> list[tuple]:
+        source = captions[0].source
+        make_fakes = hard_fakes if self.config.fakes == "hard" else paper_fakes
+        fakes = make_fakes(captions, Random(f"{self.config.seed}:{source}:{split}"))
+        rows = [(*caption, *three) for caption, three in zip(captions, fakes, strict=True) if three]
+        if len(rows) < len(captions):
+            warnings.warn(
+                f"{self._origin}: dropped {len(captions) - len(rows)} of {len(captions)} similes in the "
+                f"{split} split of {source}: no other picture there has another subject and predicate.",
+                stacklevel=1,
+            )
+        return rows

@@ -1,0 +1,48 @@
+"""ArtEmis (Achlioptas et al. 2021): what people felt before WikiArt's paintings, and why."""
+
+import unicodedata
+from pathlib import Path
+
+from ...similes import is_imaginative
+from ...words import split_words
+from ..folder import Folder
+from ..records import Picture
+from ..tables import read_table
+from .source import Source
+
+_COLUMNS = {name: (name,) for name in ("art_style", "painting", "emotion", "utterance")}
+_MOST_WORDS = 63
+
+
+def _read(folder: Folder, files: list[Path]) -> list[Picture]:
+    release = next((file for file in files if "release" in file.name.lower()), files[0])
+    pictures: dict[str, Picture] = {}
+    for row in read_table(release, _COLUMNS):
+        if not row.text("painting"):
+            raise row.error("the row names no painting")
+        name = unicodedata.normalize("NFC", f"{row.text('art_style')}/{row.text('painting')}")
+        if name not in pictures:
+            path = folder.find_picture(f"wikiart/{name}.jpg") or folder.find_picture(name)
+            pictures[name] = Picture("artemis", name, path)
+        if _passes_filters(row.text("utterance"), row.text("emotion")):
+            pictures[name].add(row.text("utterance"))
+        else:
+            pictures[name].discarded += 1
+    return list(pictures.values())
+
+
+def _passes_filters(utterance: str, emotion: str) -> bool:
+    """The filters that the paper's authors used, which the paper itself leaves out."""
+    if emotion.lower() == "something else" and is_imaginative(utterance):
+        return False
+    return len(split_words(utterance)) <= _MOST_WORDS
+
+
+ARTEMIS = Source(
+    name="artemis",
+    description="ArtEmis: captions of WikiArt paintings. Non-commercial research only.",
+    expects="artemis_dataset_release_v0.csv and wikiart/STYLE/PAINTING.jpg. "
+    "Accept the licence and get the CSV at https://www.artemisdataset.org",
+    caption_files=r"artemis.*\.csv",
+    read=_read,
+)

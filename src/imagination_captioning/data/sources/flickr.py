@@ -1,0 +1,77 @@
+"""Flickr8k (Hodosh et al. 2013) and Flickr30k (Young et al. 2014), as their makers and Kaggle spell them."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from ..folder import Folder
+from ..records import Picture
+from ..splits import split_named
+from ..tables import read_table
+from ..text_files import read_lines
+from .source import Source
+
+# The makers' "1.jpg#0<tab>A dog", or Kaggle's "1.jpg| 0| A dog", in which one line lacks its second bar.
+# Neither quotes its text, so a CSV reader would trip over captions that open with a quotation mark.
+TOKEN_LINE = re.compile(r"\s*(?P<photo>[^\s#|,]+)(?:#\d+|\|\s*\d+\s*\|?)(?P<caption>\s.*|)", re.DOTALL)
+_KAGGLE_COLUMNS = {"photo": ("image", "image_name"), "caption": ("caption", "comment")}
+# Flickr8k's lists, and those of Flickr30k Entities.
+_LISTS = r"(?:flickr_8k\.)?(train|dev|val|test)(?:images)?\.txt"
+_KAGGLE_FILES = r"(kaggle_)?captions\.(txt|csv)"
+
+
+def photo_number(name: str) -> str:
+    """Flickr's own id, which is all that "1000268201_693b08cb0e.jpg" and "1000268201.jpg" share."""
+    return re.split(r"[_.]", name)[0]
+
+
+def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
+    file = next((file for file in files if ".token" in file.name.lower()), files[0])
+    splits = {
+        line.strip().removesuffix(".jpg"): split_named(re.sub(_LISTS, r"\1", listing.name.lower()))
+        for listing in folder.files(_LISTS)
+        for line in read_lines(listing)
+    }
+    pictures: dict[str, Picture] = {}
+    for name, caption in read_flickr_captions(file):
+        if name.endswith(".jpg.1"):  # a stray name in Flickr8k, for a photo that was never released
+            continue
+        if name not in pictures:
+            split = splits.get(name.removesuffix(".jpg"), "")
+            pictures[name] = Picture(source, name, folder.find_picture(name), split)
+        pictures[name].add(caption)
+    return list(pictures.values())
+
+
+def read_flickr_captions(file: Path) -> Iterator[tuple[str, str]]:
+    lines = [(number, line) for number, line in enumerate(read_lines(file), 1) if not line.isspace()]
+    if ".token" not in file.name.lower() and not any(TOKEN_LINE.fullmatch(line) for _, line in lines[:2]):
+        yield from ((row.text("photo"), row.text("caption")) for row in read_table(file, _KAGGLE_COLUMNS))
+        return
+    for number, line in lines:
+        if match := TOKEN_LINE.fullmatch(line):
+            yield match["photo"], match["caption"]
+        elif not line.startswith("image_name|"):
+            raise ValueError(f"{file}, line {number}: expected NAME.jpg#0, a tab and a caption.")
+
+
+FLICKR8K = Source(
+    name="flickr8k",
+    description="Flickr8k. For research; photos under their owners' terms.",
+    expects="Flickr8k.token.txt or Kaggle's captions.txt, and the photos in a folder beside it. "
+    "Ask for them at https://hockenmaier.cs.illinois.edu/Framing_Image_Description/KCCA.html",
+    caption_files=rf"flickr8k\.token(\.txt)?|{_KAGGLE_FILES}",
+    list_files=_LISTS,
+    read=partial(_read, "flickr8k"),
+)
+
+FLICKR30K = Source(
+    name="flickr30k",
+    description="Flickr30k. For research; photos under their owners' terms.",
+    expects="results_20130124.token or Kaggle's results.csv or captions.txt, and the photos in a folder "
+    "beside it. Ask for them at http://hockenmaier.cs.illinois.edu/DenotationGraph/",
+    caption_files=rf"(?!flickr8k).*\.token(\.txt)?|results\.csv|{_KAGGLE_FILES}",
+    list_files=_LISTS,
+    read=partial(_read, "flickr30k"),
+)

@@ -1,0 +1,101 @@
+"""Train, validation and test, always by picture: from a list, by the paper's rule, or by a seeded hash."""
+
+import hashlib
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+from ..similes import is_imaginative
+from .folder import fold
+from .records import Picture
+from .tables import Row, read_table
+
+SPLITS = ("train", "validation", "test")
+SPLITS_FILE = r"splits\.csv"
+PAPER_SEED = 2021
+
+_SPELLINGS = {
+    **dict.fromkeys(("train", "training", "restval"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_HELD_OUT_SHARE = 0.1  # for validation, and again for test
+_PAPER_DRAW = 3000
+
+PICTURE_COLUMN = (
+    "image", "file_name", "filename", "file", "image_path", "path", "image_name", "image_file",
+    "picture", "photo", "img", "painting", "image_id",
+)  # fmt: skip
+
+
+def split_named(word: str) -> str:
+    """The split that "Val" or "dev" stands for, or "" for any other word."""
+    return _SPELLINGS.get(word.lower(), "")
+
+
+def split_in(row: Row) -> str:
+    """The split in a table's `split` column, which may be blank."""
+    word = row.text("split")
+    if word and not split_named(word):
+        raise row.error(f"unknown split {word!r}; use train, validation or test")
+    return split_named(word)
+
+
+def apply_splits_file(pictures: list[Picture], path: Path) -> None:
+    """Replace every picture's split with the one in `path`, which names it by id or by file."""
+    by_name = defaultdict(list)
+    for picture in pictures:
+        picture.split = ""
+        file = PurePosixPath(fold(Path(picture.path or picture.id).name))
+        for name in {fold(picture.id), file.name, file.stem}:
+            by_name[name].append(picture)
+    for row in read_table(path, {"picture": PICTURE_COLUMN, "split": ("split",)}):
+        name = "/".join(filter(None, [row.text("art_style"), row.text("picture")])).replace("\\", "/")
+        split = split_in(row)
+        for picture in by_name.get(fold(name), []):
+            if picture.split not in ("", split):
+                raise row.error(f"{name} is already in the {picture.split} split")
+            picture.split = split
+    if not any(picture.split for picture in pictures):
+        raise ValueError(f"{path}: it names none of the captioned pictures, such as {pictures[0].id}.")
+
+
+def complete_splits(pictures: list[Picture], seed: int) -> None:
+    """Give a split to each picture of one source that has none yet."""
+    if not any(picture.split for picture in pictures):
+        is_artemis = pictures[0].source == "artemis"
+        held_out = (is_artemis and _paper_rule(pictures, seed)) or _hash_rule(pictures, seed)
+        for split, members in held_out.items():
+            for picture in members:
+                picture.split = split
+    # What a list leaves out is trained on, so that its validation and test sets stay as published.
+    for picture in pictures:
+        picture.split = picture.split or "train"
+
+
+def _paper_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]] | None:
+    """The paper's held-out paintings, or None for a partial copy, which has too few to draw from."""
+    by_similes = defaultdict(list)
+    for picture in sorted(pictures, key=lambda picture: _lot(picture, seed)):
+        by_similes[min(4, sum(map(is_imaginative, picture.captions)))].append(picture)
+    literal = [picture for picture in by_similes[0] if len(picture.captions) >= 5]
+    if len(by_similes[3]) < _PAPER_DRAW or len(literal) < 2 * _PAPER_DRAW:
+        return None
+    return {
+        "validation": by_similes[3][:_PAPER_DRAW] + literal[:_PAPER_DRAW],
+        "test": by_similes[4] + literal[_PAPER_DRAW : 2 * _PAPER_DRAW],
+    }
+
+
+def _hash_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]]:
+    held_out = defaultdict(list)
+    for picture in pictures:
+        lot = _lot(picture, seed)
+        if lot < 2 * _HELD_OUT_SHARE:
+            held_out["test" if lot < _HELD_OUT_SHARE else "validation"].append(picture)
+    # A picture alone in its split has no other to make fakes from.
+    return {split: members for split, members in held_out.items() if len(members) > 1}
+
+
+def _lot(picture: Picture, seed: int) -> float:
+    """A number in [0, 1) that depends on nothing but the picture's id and the seed."""
+    return int.from_bytes(hashlib.sha256(f"{seed}:{picture.id}".encode()).digest()[:6]) / 2**48

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audit
+from . import audit, data
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -13,3 +13,4 @@ def imagine() -> None:
 
 
 app.command()(audit.audit)
+app.add_typer(data.app, name="data")

@@ -1,0 +1,40 @@
+"""`CONFIG[:DIR]`, which is how every command names a dataset."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import datasets
+
+from .corpus import CONFIGS
+from .splits import split_named
+
+
+class DataSpec(NamedTuple):
+    config: str
+    data_dir: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        config, _, data_dir = text.partition(":")
+        if config.lower() not in CONFIGS:
+            raise ValueError(
+                f"{text}: expected CONFIG or CONFIG:DIR, such as custom:photos. "
+                f"The configs are {', '.join(CONFIGS)}."
+            )
+        return cls(config.lower(), data_dir or None)
+
+    def load(self, dataset: str, **options: Any) -> datasets.DatasetDict:
+        """`dataset` is "idc-i" or "idc-ii". Pictures come as `{"path", "bytes"}`, for `load_image`."""
+        splits = datasets.load_dataset(dataset, self.config, data_dir=self.data_dir, **options)
+        return splits.cast_column("image", datasets.Image(decode=False))
+
+    def pictures(self, captions: str = "all", splits: Sequence[str] | None = None) -> list[str]:
+        """The path of each picture that has such `captions` in one of `splits`, once."""
+        loaded = self.load("idc-i", captions=captions)
+        chosen = [loaded[split] for split in map(split_named, splits or loaded) if split in loaded]
+        if not chosen or not all(map(split_named, splits or [])):
+            asked = ", ".join(splits or [])
+            raise ValueError(
+                f"{self.data_dir or self.config}: its splits are {', '.join(loaded)}, not {asked}."
+            )
+        return list(dict.fromkeys(image["path"] for rows in chosen for image in rows["image"]))

@@ -1,0 +1,63 @@
+"""How much of a source is imaginative: the paper's Table 2, with keywords and kinds of simile."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from datasets import DownloadManager
+
+from ..similes import split_simile
+from .corpus import download, local_copies
+from .records import Picture
+from .simile_kinds import SIMILE_KINDS, simile_kind
+from .spec import DataSpec
+from .splits import PAPER_SEED
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class SourceStatistics:
+    """As in the paper, a caption that the filters remove counts in the total but not as a simile."""
+
+    source: str
+    pictures: int = 0
+    captions: int = 0
+    imaginative_pictures: int = 0
+    imaginative_captions: int = 0
+    keywords: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[str] = field(default_factory=Counter)
+
+    def count(self, picture: Picture) -> None:
+        similes = list(filter(None, map(split_simile, picture.captions)))
+        self.pictures += 1
+        self.captions += len(picture.captions) + picture.discarded
+        self.imaginative_pictures += bool(similes)
+        self.imaginative_captions += len(similes)
+        self.keywords.update(simile.keyword for simile in similes)
+        self.kinds.update(map(simile_kind, similes))
+
+    def to_json(self) -> dict:
+        """Ratios and shares are fractions. Without a simile, the kinds have no share."""
+        similes = self.imaginative_captions
+        return {
+            "source": self.source,
+            "pictures": self.pictures,
+            "captions": self.captions,
+            "imaginative_pictures": self.imaginative_pictures,
+            "imaginative_captions": similes,
+            "picture_ratio": self.imaginative_pictures / self.pictures,
+            "caption_ratio": similes / self.captions,
+            **{f"{kind}_based": self.kinds[kind] / similes if similes else None for kind in SIMILE_KINDS},
+            "keywords": dict(self.keywords.most_common()),
+            "format_version": FORMAT_VERSION,
+        }
+
+
+def source_statistics(spec: DataSpec) -> list[SourceStatistics]:
+    """The figures of each source that `spec` names. They need its captions, but none of its pictures."""
+    found = []
+    for copy in local_copies(*spec) or [download(spec.config, DownloadManager(), pictures=False)]:
+        found.append(SourceStatistics(copy.source.name))
+        for picture in copy.read(PAPER_SEED):
+            found[-1].count(picture)
+    return found

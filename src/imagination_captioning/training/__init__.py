@@ -1,0 +1,1 @@
+"""What training needs: for now, the cache of frozen-backbone features."""

@@ -1,0 +1,164 @@
+"""What the frozen backbones make of each picture, computed once and kept on disk.
+
+Every picture has a safetensors file of its own, which appears whole or not at all. So a run can be killed
+and resumed, several can fill one cache at once, and reading a picture's features reads nothing else.
+"""
+
+import hashlib
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import torch
+from huggingface_hub import constants
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from ..backbones import Backbone, best_dtype
+from ..data.atomic import atomic_path
+from ..dual_encoder import DualEncoder
+from ..images import load_image
+from ..trunk import Trunk
+
+# Raise it when the features of one picture and backbone change, as they would with other preprocessing.
+FORMAT_VERSION = 1
+
+_TENSOR = "features"
+
+
+def picture_key(picture: str | os.PathLike[str]) -> str:
+    """The SHA-256 of the file, so a copy or a move is still a hit and an edit is not."""
+    with Path(picture).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Outcome(NamedTuple):
+    """What `fill` did for one picture."""
+
+    picture: str
+    status: str  # "encoded", "cached" or "failed"
+    key: str = ""
+    error: str = ""
+
+
+class FeatureCache(ABC):
+    """One backbone's features by `picture_key`. A subclass says which features."""
+
+    KIND: ClassVar[str]
+    MODEL: ClassVar[type[Trunk | DualEncoder]]
+    STORED_AS: ClassVar[torch.dtype]
+
+    def __init__(self, backbone: Backbone, root: Path | None = None, device: str | None = None) -> None:
+        is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
+        self.backbone = backbone if is_commit else backbone.pinned()
+        self.device = _usable_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        root = root or Path(constants.HF_ASSETS_CACHE, "imagination-captioning", "features")
+        commit = self.backbone.revision or _folder_digest(Path(self.backbone.name))
+        self.folder = root / f"v{FORMAT_VERSION}" / self.KIND / commit
+
+    def __contains__(self, key: str) -> bool:
+        try:
+            with safe_open(self._file(key), "pt"):  # checks the header against the file's length
+                return True
+        except (FileNotFoundError, SafetensorError):
+            return False
+
+    def __getitem__(self, key: str) -> Tensor:
+        """The picture's features, in float32."""
+        try:
+            with safe_open(self._file(key), "pt") as file:
+                return file.get_tensor(_TENSOR).to(torch.float32, copy=True)
+        except (FileNotFoundError, SafetensorError):
+            raise KeyError(f"{key} is not in {self.folder}. `imagine data encode` fills it.") from None
+
+    def fill(self, pictures: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
+        """Encode the pictures that are not cached yet. The backbone is loaded only if there is one."""
+        # A CPU gains nothing from batches, and a kill would lose a whole one.
+        batch_size = batch_size or (1 if self.device.type == "cpu" else 32)
+        pixels: dict[str, Tensor] = {}
+        waiting: list[Outcome] = []
+        for picture in pictures:
+            try:
+                key = picture_key(picture)
+                image = None if key in pixels or key in self else load_image(picture)
+            except OSError as error:
+                yield Outcome(
+                    picture, "failed", error=f"{picture}: {error.strerror}" if error.errno else str(error)
+                )
+                continue
+            if image is not None:
+                pixels[key] = self._model.prepare(image)
+            outcome = Outcome(picture, "cached" if image is None else "encoded", key)
+            if key not in pixels:
+                yield outcome
+                continue
+            waiting.append(outcome)  # reported only once it is on disk
+            if len(pixels) == batch_size:
+                self._store(pixels)
+                yield from waiting
+                pixels, waiting = {}, []
+        if pixels:
+            self._store(pixels)
+            yield from waiting
+
+    def _store(self, pixels: dict[str, Tensor]) -> None:
+        with torch.inference_mode():
+            batch = self._encode(torch.stack(list(pixels.values()))).to("cpu", self.STORED_AS)
+        if not batch.isfinite().all():
+            raise ValueError(f"{self.backbone.name}: its features are not finite in {self.STORED_AS}.")
+        metadata = {"format_version": str(FORMAT_VERSION), "backbone": self.backbone.name}
+        for key, features in zip(pixels, batch, strict=True):
+            self._file(key).parent.mkdir(parents=True, exist_ok=True)
+            with atomic_path(self._file(key)) as scratch:
+                scratch.write_bytes(save({_TENSOR: features.contiguous()}, metadata))
+
+    def _file(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.safetensors"
+
+    @cached_property
+    def _model(self) -> Any:
+        return self.MODEL.load(self.backbone, best_dtype(self.device)).to(self.device)
+
+    @abstractmethod
+    def _encode(self, pixels: Tensor) -> Tensor:
+        """`[pictures, 3, size, size]` to one tensor of features for each picture."""
+
+
+class TrunkFeatures(FeatureCache):
+    """The tokens that the decoders read: `[64, 576]` for SmolVLM-256M."""
+
+    KIND = "trunk"
+    MODEL = Trunk
+    STORED_AS = torch.float16  # finer than the bfloat16 that the backbone was trained in, at the same size
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return self._model.encode(pixels)
+
+
+class DualEncoderFeatures(FeatureCache):
+    """The unit vector that the scorer reads: `[768]` for SigLIP base."""
+
+    KIND = "dual-encoder"
+    MODEL = DualEncoder
+    STORED_AS = torch.float32
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return self._model.embed_images(pixels)
+
+
+def _usable_device(name: str) -> torch.device:
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without that device
+        raise ValueError(f"The device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+
+
+def _folder_digest(folder: Path) -> str:
+    """Stands in for the commit of a backbone that is a local folder."""
+    files = sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")])
+    return hashlib.sha256("".join(map(picture_key, files)).encode()).hexdigest()[:40]

@@ -1,0 +1,172 @@
+"""`imagine data`: count a source's similes, write IdC-I and IdC-II as Parquet, and fill the feature cache."""
+
+import json
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from rich import box
+from rich.table import Table
+
+from .console import one_line_errors, printable, progress_bar, stderr, stdout, tell
+
+if TYPE_CHECKING:
+    from imagination_captioning.data.spec import DataSpec
+
+app = typer.Typer(no_args_is_help=True, help="Study, build and encode the IdC-I and IdC-II datasets.")
+
+Data = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CONFIG[:DIR]",
+        help="sample (the default), artemis, coco, flickr30k, flickr8k, vizwiz, custom or all, and its "
+        "folder. May be repeated.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Captions = Literal["imaginative", "literal", "all"]
+
+_STATISTICS = {
+    "pictures": ("pictures", ","),
+    "captions": ("captions", ","),
+    "imaginative_pictures": ("pictures with a simile", ","),
+    "imaginative_captions": ("captions with a simile", ","),
+    "picture_ratio": ("ratioImg", ".2%"),
+    "caption_ratio": ("ratioCapt", ".2%"),
+    "object_based": ("object-based", ".0%"),
+    "action_based": ("action-based", ".0%"),
+}
+
+
+@app.command()
+def stats(data: Data = None, as_json: AsJson = False) -> None:
+    """Count each source's similes (the paper's Table 2), by keyword and by kind. Needs no pictures."""
+    with _sources(data) as specs:
+        from imagination_captioning.data.statistics import source_statistics
+
+        sources = [source.to_json() for spec in specs for source in source_statistics(spec)]
+        if as_json:
+            print(*map(json.dumps, sources), sep="\n")
+        else:
+            stdout.print(_statistics_table(sources))
+
+
+@app.command()
+def build(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
+    data: Data = None,
+    dataset: Annotated[Literal["idc-i", "idc-ii"], typer.Option(help="IdC-II adds the fakes.")] = "idc-ii",
+    fakes: Annotated[
+        Literal["paper", "hard"] | None, typer.Option(help="For idc-ii. Default: paper.")
+    ] = None,
+    captions: Annotated[Captions | None, typer.Option(help="For idc-i. Default: imaginative.")] = None,
+    missing_images: Annotated[
+        Literal["drop", "keep"], typer.Option(help="What becomes of captions whose picture is missing.")
+    ] = "drop",
+    seed: Annotated[int, typer.Option(help="For the splits and the fakes.")] = 2021,
+    card: Annotated[Path | None, typer.Option(help="A dataset card to use as the README.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier build.")] = False,
+) -> None:
+    """Write Parquet files with the pictures inside, which load_dataset(FOLDER) reads on its own."""
+    with _sources(data) as specs:
+        from imagination_captioning.data.export import check_destination, export, make_card
+
+        if fakes if dataset == "idc-i" else captions:
+            raise ValueError("--captions goes with --dataset idc-i, and --fakes with --dataset idc-ii.")
+        if len({spec.config for spec in specs}) < len(specs):
+            raise ValueError("--data names one config twice, and a build holds each config once.")
+        check_destination(output, overwrite=overwrite)
+        variant = (
+            {"captions": captions or "imaginative"} if dataset == "idc-i" else {"fakes": fakes or "paper"}
+        )
+        options = {**variant, "missing_images": missing_images, "seed": seed}
+        configs = {spec.config: spec.load(dataset, **options) for spec in specs}
+        export(configs, output, make_card(configs, card), {"dataset": dataset, **options})
+        for config, splits in configs.items():
+            counts = ", ".join(f"{count:,} {split}" for split, count in splits.num_rows.items())
+            stdout.print(printable(f"{output / config}: {counts}"), soft_wrap=True)
+
+
+@app.command()
+def encode(
+    data: Data = None,
+    split: Annotated[
+        list[str] | None, typer.Option(help="train, validation or test. May be repeated. Default: all.")
+    ] = None,
+    captions: Annotated[Captions, typer.Option(help="Only the pictures that have such captions.")] = "all",
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many of each --data.")] = None,
+    only: Annotated[Literal["trunk", "dual-encoder"] | None, typer.Option(help="Skip the other one.")] = None,
+    trunk: Annotated[str | None, typer.Option(help="A Hub id or a folder, in place of SmolVLM.")] = None,
+    dual_encoder: Annotated[str | None, typer.Option(help="A CLIP or SigLIP, likewise.")] = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option("--cache", "--output", "-o", help="The cache's folder. Default: one under HF_HOME."),
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="Default: cuda if there is one, else cpu.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cache what the frozen backbones make of each picture. Stop it at any time: the next run goes on."""
+    with _sources(data) as specs:
+        from imagination_captioning.backbones import SIGLIP, SMOLVLM, Backbone
+        from imagination_captioning.training.feature_cache import DualEncoderFeatures, TrunkFeatures
+
+        pictures = list(
+            dict.fromkeys(path for spec in specs for path in spec.pictures(captions, split)[:limit])
+        )
+        failures: set[str] = set()
+        for kind, name, default in (
+            (DualEncoderFeatures, dual_encoder, SIGLIP),
+            (TrunkFeatures, trunk, SMOLVLM),
+        ):
+            if only not in (None, kind.KIND):
+                continue
+            features = kind(default if name in (None, default.name) else Backbone(str(name)), cache, device)
+            counts = Counter(encoded=0, cached=0, failed=0)
+            with progress_bar() as bar:
+                for outcome in bar.track(features.fill(pictures), len(pictures), description=kind.KIND):
+                    counts[outcome.status] += 1
+                    if outcome.error and outcome.error not in failures:
+                        failures.add(outcome.error)
+                        tell(f"skipped {outcome.error}", style="yellow")
+            report = {
+                "features": kind.KIND,
+                "backbone": features.backbone.name,
+                "folder": str(features.folder),
+            }
+            summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+            print(json.dumps(report | counts) if as_json else printable(f"{features.folder}: {summary}"))
+    if failures:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _sources(data: list[str] | None) -> Iterator[list["DataSpec"]]:
+    """The parsed `--data`, with each error and each warning as one line."""
+    with one_line_errors(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}", style="yellow")
+        import datasets
+
+        from imagination_captioning.data.spec import DataSpec
+
+        if not stderr.is_terminal:
+            datasets.disable_progress_bars()
+        yield [DataSpec.parse(text) for text in data or ["sample"]]
+
+
+def _statistics_table(sources: list[dict[str, Any]]) -> Table:
+    table = Table("", box=box.SIMPLE_HEAD)
+    for source in sources:
+        table.add_column(source["source"], justify="right", overflow="fold")
+    for key, (label, style) in _STATISTICS.items():
+        table.add_row(
+            label, *("" if source[key] is None else format(source[key], style) for source in sources)
+        )
+    table.add_row()
+    keywords = sum((Counter(source["keywords"]) for source in sources), Counter[str]())
+    for keyword, _ in keywords.most_common():
+        table.add_row(f'"{keyword}"', *(f"{source['keywords'].get(keyword, 0):,}" for source in sources))
+    return table

@@ -31,7 +31,7 @@ _CLAUSE_ENDS = SENTENCE_ENDS | word_set(", and but because")
 _SUBJECTS = word_set("i you we he she they someone")
 _STAND_FOR_AN_OBJECT = word_set("what whatever whom")
 _STAND_FOR_A_COMPLEMENT = word_set("who where wherever why how way than")
-_OPEN_A_COMPARISON = word_set("look looks seem seems feel feels think thinks me that as shaped almost")
+_OPEN_A_COMPARISON = word_set("look looks seem seems feel feels think thinks me that what as shaped almost")
 
 
 def stops_short(tokens: list[str]) -> bool:

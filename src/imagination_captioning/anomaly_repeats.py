@@ -12,12 +12,14 @@ _LOOP = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1{{2,}}", re.DOTALL)
 _JOINERS = word_set(", and &")
 # People double these on purpose: "very, very sad", "rows and rows of books", "over and over".
 _EMPHATIC = word_set(
-    "very really so much many more less far long way too ever never again over on round around by out through "
-    "lots rows miles years days hours ages layers piles stacks tons hundreds thousands half better bigger "
-    "smaller darker lighter deeper closer further farther higher faster had that her is no bye ha blah "
-    "great pom coo choo yo"
+    "very really so much many more less far long way too ever never again over on round around by out "
+    "through lots rows miles years days hours ages layers piles stacks tons hundreds thousands half better "
+    "bigger smaller darker lighter deeper closer further farther higher faster had that her is no bye ha "
+    "blah great pom coo choo yo"
 )
 _MOST_FOR_EMPHASIS = 4
+# These go with the phrase that a repair drops: "a table[ topped with a table]".
+_PLACINGS = word_set("sitting standing laying lying parked topped filled covered")
 # A noun phrase ends before a verb. Participles show by their ending; these are the other verbs of captions.
 _VERBS = word_set(
     "sit sits sat stand stands stood lay lays lie lies play plays walk walks ride rides hold holds look "
@@ -118,6 +120,8 @@ def _introduced_twice(tokens: list[str]) -> Iterator[Span]:
             and (closes or (leader in _JOINERS and closes_item[phrase]))
         ):
             while lead > 1 and (tokens[lead - 1] in _JOINERS or is_link(tokens, lead - 1)):
+                lead -= 1
+            if closes and lead > 1 and tokens[lead - 1] in _PLACINGS and is_content(tokens[lead - 2]):
                 lead -= 1
             yield lead, end
         closes_item[phrase], led_by[phrase] = closes, leader

@@ -39,6 +39,9 @@ def audit(
             "--column", "-c", help="The column of captions. Repeat it for several systems in one file."
         ),
     ] = None,
+    name: Annotated[
+        list[str] | None, typer.Option(help="What to call a system. Give one for each, in order.")
+    ] = None,
     reference_column: Annotated[
         list[str] | None, typer.Option(help="The column of references. May be repeated.")
     ] = None,
@@ -80,6 +83,7 @@ def audit(
                     captions,
                     references,
                     training,
+                    names=name or (),
                     columns=column or (),
                     reference_columns=reference_column or (),
                     id_column=id_column,
@@ -146,11 +150,20 @@ def _print(result: dict[str, Any], as_json: bool) -> None:
         return
     for sentence in coverage(result):
         stdout.print(printable(sentence), soft_wrap=True)
+    if not stdout.is_terminal:
+        stdout.width = 200  # in a file or a pipe, nothing need fold
     for figures in audit_tables(result).values():
         columns = (
             Column(Text(printable(name)), justify="right", overflow="fold") for name in figures.columns
         )
-        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = Table(
+            Column(overflow="fold"),
+            *columns,
+            box=box.SIMPLE_HEAD,
+            show_edge=False,
+            padding=(0, 0, 0, 1),
+            pad_edge=False,
+        )
         for label, cells in figures.rows.items():
             texts = (
                 Text.assemble((cell.text, "bold" * cell.strong), (f"\n{cell.detail}".rstrip(), "dim"))

@@ -1,4 +1,4 @@
-"""Read anyone's captions: COCO files, JSON Lines, tables, plain text, and all that `imagine caption` writes."""
+"""Read anyone's captions: COCO files, JSON Lines, tables, plain text, and what `imagine caption` writes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ HUMAN_COLUMNS = (*_HUMAN, *_EITHER, *_MACHINE)
 
 _PICTURE_COLUMNS = ("cocoid", "imageid", "img_id", *PICTURE_COLUMN, "image_files", "imagefiles")
 _STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"\]])')
-_PICTURE_AND_TAB = re.compile(rf"([^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))}))\t(.*)", re.I | re.DOTALL)
+_PICTURE_AND_TAB = re.compile(rf"[^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))})\t", re.IGNORECASE)
 
 
 class Caption(NamedTuple):
@@ -55,6 +55,8 @@ def read_captions(
     # Beside another name for the picture, "id" numbers the caption.
     choices = ([key for key in keys if key in present] for keys in (id_keys, _PICTURE_COLUMNS, ["id"]))
     picture_keys = next(filter(None, choices), [])
+    if id_column and not picture_keys:
+        raise ValueError(f"{path}: no column named {id_column}. Found: {', '.join(present):.200}")
 
     captions = []
     for record in records:
@@ -73,9 +75,11 @@ def _records(path: Path, text_keys: Sequence[str], id_keys: Sequence[str]) -> It
     if path.is_dir():
         metadata = [file for name in ("metadata.jsonl", "metadata.csv") if (file := path / name).is_file()]
         return _records(metadata[0], text_keys, id_keys) if metadata else _sidecar_records(path)
+    lines = list(read_lines(path))
+    if _PICTURE_AND_TAB.match(next((line for line in lines if line.strip()), "")):
+        return _pair_records(lines, path)
     if suffix in (".csv", ".tsv"):
         return _table_records(path, text_keys, id_keys)
-    lines = list(read_lines(path))
     text = "".join(lines)
     if suffix in (".html", ".htm"):
         return sheet_records(text, path)
@@ -108,10 +112,19 @@ def _text_records(
     ):
         yield from _table_records(path, text_keys, id_keys)
     else:
-        named = [_PICTURE_AND_TAB.fullmatch(line) for line in lines]
-        for number, (line, match) in enumerate(zip(lines, named, strict=True), 1):
-            cells = {"image": match[1], "caption": match[2]} if match else {"caption": line}
-            yield Record(f"{path}, line {number}", cells)
+        yield from (
+            Record(f"{path}, line {number}", {"caption": line}) for number, line in enumerate(lines, 1)
+        )
+
+
+def _pair_records(lines: list[str], path: Path) -> Iterator[Record]:
+    """A picture's file name, a tab and its caption, with no header."""
+    for number, line in enumerate(lines, 1):
+        name, _, caption = line.partition("\t")
+        if "\t" in caption.strip():
+            raise ValueError(f"{path}, line {number}: more than two columns. Add a line that names them.")
+        if line.strip():
+            yield Record(f"{path}, line {number}", {"image": name, "caption": caption})
 
 
 def _sidecar_records(folder: Path) -> Iterator[Record]:
@@ -141,18 +154,14 @@ def _picture_name(cell: Any) -> str:
 
 def _texts(cell: Any, place: str, key: str) -> list[str]:
     """A cell holds one caption or a list of them. Null is a captioner that said nothing."""
-    items = cell if isinstance(cell, list) else [cell]
-    # Karpathy's splits, pycocoevalcap's dictionaries and a pipeline's output wrap each caption in an object.
-    texts = [
-        next((item[name] for name in ("raw", *MACHINE_COLUMNS) if name in item), item)
-        if isinstance(item, dict)
-        else item
-        for item in items
-    ]
-    for text in texts:
+    texts = []
+    for text in cell if isinstance(cell, list) else [cell]:
+        if isinstance(text, dict):  # Karpathy's splits, pycocoevalcap and pipelines wrap each caption
+            text = next((text[name] for name in ("raw", *MACHINE_COLUMNS) if name in text), text)
         if not isinstance(text, str | None):
             raise ValueError(f"{place}: {key} should be text, not {text!r:.40}.")
-    return [_whole_characters(text or "").strip() for text in texts]
+        texts.append(_whole_characters(text or "").strip())
+    return texts
 
 
 def _whole_characters(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Check what a metric is given. `evaluate` lets a bare string pass as a list of letters, and None as a caption."""
+"""Check what a metric is given. `evaluate` takes a bare string for a list, and None for a caption."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any

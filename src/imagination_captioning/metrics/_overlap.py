@@ -26,11 +26,11 @@ class _Counts(NamedTuple):
 
     row: np.ndarray
     ngram: np.ndarray
-    count: np.ndarray
+    times: np.ndarray
 
     def rows(self, start: int, stop: int) -> "_Counts":
         first, last = np.searchsorted(self.row, [start, stop])
-        return _Counts(self.row[first:last] - start, self.ngram[first:last], self.count[first:last])
+        return _Counts(self.row[first:last] - start, self.ngram[first:last], self.times[first:last])
 
 
 def ngram_overlap(
@@ -47,16 +47,16 @@ def ngram_overlap(
     for counts, kinds in _ngram_counts(captions, lengths):
         own, theirs = counts.rows(0, pictures), counts.rows(pictures, references_end)
         in_own, in_theirs = _shared(own, theirs, picture_of, kinds)
-        clipped = np.minimum(own.count[in_own], theirs.count[in_theirs])
+        clipped = np.minimum(own.times[in_own], theirs.times[in_theirs])
 
-        most = np.zeros_like(own.count)
+        most = np.zeros_like(own.times)
         np.maximum.at(most, in_own, clipped)
         matched.append(np.bincount(own.row, most, pictures))
 
         documents = counts.rows(references_end, len(captions)) if corpus else theirs
         weight = _inverse_document_frequency(documents, corpus or references, kinds) ** 2
         weighed |= bool(weight[theirs.ngram].any())
-        products = clipped * theirs.count[in_theirs] * weight[theirs.ngram[in_theirs]]
+        products = clipped * theirs.times[in_theirs] * weight[theirs.ngram[in_theirs]]
         dot = np.bincount(theirs.row[in_theirs], products, len(picture_of))
         norms = _norms(own, weight, pictures)[picture_of] * _norms(theirs, weight, len(picture_of))
         cosines += dot / np.where(norms > 0, norms, 1)
@@ -73,7 +73,7 @@ def ngram_overlap(
 
 
 def bleu(counts: np.ndarray) -> np.ndarray:
-    """BLEU-1 to BLEU-4 along the last axis, from `bleu_counts`: a caption's own, or their sum over a corpus."""
+    """BLEU-1 to BLEU-4 along the last axis, from `bleu_counts`: a caption's own, or a corpus's sum."""
     matched, offered, reference_length = np.split(counts, [ORDERS, 2 * ORDERS], axis=-1)
     # pycocoevalcap's smoothing. It ranks captions that match no 4-gram by their shorter matches.
     precisions = (matched + 1e-15) / (offered + 1e-9)
@@ -131,4 +131,4 @@ def _inverse_document_frequency(counts: _Counts, groups: list[list[Tokens]], kin
 
 
 def _norms(counts: _Counts, weight: np.ndarray, rows: int) -> np.ndarray:
-    return np.sqrt(np.bincount(counts.row, counts.count**2 * weight[counts.ngram], rows))
+    return np.sqrt(np.bincount(counts.row, counts.times**2 * weight[counts.ngram], rows))

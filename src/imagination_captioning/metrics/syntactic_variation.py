@@ -1,4 +1,4 @@
-"""Whether a captioner leans on the commonest grammar more than people do: section 5.3 of Dai et al. (2019)."""
+"""Whether a captioner leans on the commonest grammar more than people do: Dai et al. (2019), 5.3."""
 
 import warnings
 from collections import Counter

@@ -73,17 +73,10 @@ def coverage(audit: Audit) -> list[str]:
             if uncaptioned := audit["references"]["pictures"] - system["matched"]:
                 sentence += f"; no caption for {uncaptioned:,} of the references' pictures"
         elif len(audit["systems"]) > 1:
-            sentence += f"; {system['pictures'] - audit['compared_pictures']:,} did not match in every system"
+            shared = audit["compared_pictures"]
+            sentence += f"; {shared:,} matched the other systems and {system['pictures'] - shared:,} did not"
         sentences.append(sentence + ".")
     return sentences
-
-
-def median_percentile(system: dict[str, Any], kind: str, score: str) -> tuple[float, int] | None:
-    """Where `score` ranks the system's typical caption of this kind, and how many such captions it scored."""
-    ranked = [
-        entry["percentiles"] for entry in system["flagged"] if kind in entry["kinds"] and entry["percentiles"]
-    ]
-    return (median(ranks[score] for ranks in ranked), len(ranked)) if ranked and score in ranked[0] else None
 
 
 def _count(number: int, noun: str) -> str:
@@ -110,7 +103,7 @@ def _all_captions(audit: Audit) -> Table | None:
         system["captions"] == audit["compared_pictures"] for system in audit["systems"]
     ):
         return None  # the table beside people has them all
-    note = "Lengths are in tokens, punctuation included. Vocabulary and repeats both grow with the corpus."
+    note = "Vocabulary and repeats both grow with the size of a corpus."
     return _figures(
         "Diversity of all captions", note, _columns(audit, lambda system: system["diversity"]), _DIVERSITY
     )
@@ -130,21 +123,30 @@ def _beside_people(audit: Audit) -> Table | None:
 def _anomalies(audit: Audit) -> Table:
     columns = _columns(audit, lambda system: system["caption_anomalies"])
     columns += [(HUMAN, audit["human"]["caption_anomalies"])] if audit["human"] else []
-    note = "Over all captions. Many at the longest length means that the decoder ran into its limit."
-    return _figures("Anomalies", note, columns, _ANOMALIES)
+    note = "Over all captions. Many at the longest length point to a length limit."
+    return _figures("Anomaly rates", note, columns, _ANOMALIES)
 
 
 def _percentiles(audit: Audit) -> Table:
     rows = {}
-    for kind, kind_label in KIND_LABELS.items():
-        for score in ("bleu_2", "meteor", "rouge_l", "cider"):
-            found = [median_percentile(system, kind, score) for system in audit["systems"]]
-            if any(found):
-                cells = [
-                    Cell(f"{ranks[0]:.0f}", f"n = {ranks[1]:,}") if ranks else Cell("n/a") for ranks in found
-                ]
-                rows[f"{kind_label}: {SCORES[score]}"] = cells
-    note = "The median percentile of the flagged captions among their system's. A metric blind to the fault gives 50."
+    for kind, label in KIND_LABELS.items():
+        ranked = [
+            [
+                entry["percentiles"]
+                for entry in system["flagged"]
+                if kind in entry["kinds"] and entry["scores"]
+            ]
+            for system in audit["systems"]
+        ]
+        scored: dict[str, float] = next((captions[0] for captions in ranked if captions), {})
+        if scored:
+            rows[f"{label}: captions"] = [Cell(f"{len(captions):,}", strong=True) for captions in ranked]
+        for score in filter(scored.__contains__, ("bleu_2", "meteor", "rouge_l", "cider")):
+            rows[f"{label}: {SCORES[score]}"] = [
+                Cell(f"{median(ranks[score] for ranks in captions):.0f}" if captions else "n/a")
+                for captions in ranked
+            ]
+    note = "The median percentile of flagged captions in their system. A score blind to the fault gives 50."
     return Table("Do the scores notice?", note, [system["name"] for system in audit["systems"]], rows)
 
 

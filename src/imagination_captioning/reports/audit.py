@@ -1,4 +1,4 @@
-"""The study of Dai, Grandic and Macbeth (2019), for anyone's caption files. docs/audit.md describes the result."""
+"""The study of Dai, Grandic and Macbeth (2019), for anyone's caption files. See docs/audit.md."""
 
 import os
 import warnings
@@ -31,6 +31,7 @@ def audit(
     references: Files = (),
     training: Files = (),
     *,
+    names: Sequence[str] = (),
     columns: Sequence[str] = (),
     reference_columns: Sequence[str] = (),
     id_column: str | None = None,
@@ -45,21 +46,23 @@ def audit(
     Left at None, `syntax` parses if there are references and spaCy's model is installed, and warns if it is
     not. `on_parse` is called with the number of captions parsed and the number to parse.
     """
-    systems = load_corpora(_paths(captions), columns, MACHINE_COLUMNS, id_column)
+    systems = _named(load_corpora(_paths(captions), columns, MACHINE_COLUMNS, id_column), names)
     humans = load_corpora(_paths(references), reference_columns, HUMAN_COLUMNS, id_column)
-    if not systems:
-        raise ValueError("Give at least one file of captions.")
     if not humans and (syntax or meteor or reference_columns):
         raise ValueError("Syntax, METEOR and reference columns all need references: pass --references.")
     parser = _parser(spacy_model, required=bool(syntax)) if humans and syntax is not False else None
     trained_on = [
         caption.text
-        for corpus in load_corpora(_paths(training), (), HUMAN_COLUMNS, id_column)
+        for corpus in load_corpora(_paths(training), (), HUMAN_COLUMNS, None)
         for caption in corpus.captions
     ]
 
     systems, written, matches = _line_up(systems, humans)
-    compared = [picture for picture in written if all(picture in match for match in matches)]
+    # In the first system's order: COCO's annotations come sorted by subject, which would lower every TTR.
+    compared = sorted(
+        (picture for picture in written if all(picture in match for match in matches)),
+        key=lambda picture: systems[0].pictures[matches[0][picture]][0],
+    )
     if humans and not compared:
         raise ValueError("No picture has references and a caption from every system. Audit them one by one.")
     study = Study(
@@ -112,6 +115,16 @@ def _paths(files: Files) -> list[Path]:
     return [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
 
 
+def _named(systems: list[Corpus], names: Sequence[str]) -> list[Corpus]:
+    if not systems:
+        raise ValueError("Give at least one file of captions.")
+    if not names:
+        return systems
+    if not len(systems) == len(names) == len(set(names)):
+        raise ValueError(f"Give each of the {len(systems)} system(s) a name of its own, or name none.")
+    return [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
+
+
 def _parser(model: SpacyModel, required: bool) -> Any:
     try:
         return load_parser(model)
@@ -125,7 +138,7 @@ def _parser(model: SpacyModel, required: bool) -> Any:
 def _line_up(
     systems: list[Corpus], humans: list[Corpus]
 ) -> tuple[list[Corpus], dict[Names, list[str]], list[dict[Names, Names]]]:
-    """The systems, the pictures to look for with their references, and each system's names for those it has."""
+    """The systems, each picture's references, and each system's names for the pictures that it has."""
     try:
         corpora = pair_by_line([*systems, *humans])
     except ValueError as error:
@@ -139,9 +152,10 @@ def _line_up(
     matches = [match_pictures(written, system.pictures) for system in systems]
     for system, match in zip(systems, matches, strict=True):
         if humans and not match:
+            ours, theirs = next(iter(system.pictures))[0], next(iter(written))[0]
             raise ValueError(
-                f"{system.path}: none of its pictures is in {humans[0].path}. It has names like "
-                f"{next(iter(system.pictures))[0]!r:.80}, and the references like {next(iter(written))[0]!r:.80}."
+                f"{system.path}: none of its pictures is in {humans[0].path}. "
+                f"It has names like {ours!r:.80}, and the references like {theirs!r:.80}."
             )
     return systems, written, matches
 

@@ -1,9 +1,21 @@
 """Image captions with similes. Importing this package registers its names with the Hugging Face libraries."""
 
+from .configuration import ImaginationConfig
 from .hub import register as _register
+from .images import ImageError
+from .modeling import ImaginationModel
+from .pipeline import ImaginationPipeline
 from .presets import preset, sample_pictures
 from .version import __version__
 
-__all__ = ["__version__", "preset", "sample_pictures"]
+__all__ = [
+    "ImageError",
+    "ImaginationConfig",
+    "ImaginationModel",
+    "ImaginationPipeline",
+    "__version__",
+    "preset",
+    "sample_pictures",
+]
 
 _register()

@@ -4,6 +4,7 @@ This is the only module that touches their internals, and tests/test_hub.py pins
 """
 
 import hashlib
+import logging
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,13 @@ from typing import Any
 import datasets.inspect
 import datasets.load
 import evaluate.loading
+from transformers import AutoConfig, AutoModel
+from transformers.pipelines import PIPELINE_REGISTRY
 
+from .configuration import ImaginationConfig
+from .modeling import ImaginationModel
+from .pipeline import TASK, ImaginationPipeline
+from .presets import DEFAULT_PRESET, preset
 from .version import __version__
 
 DATASETS = {"idc-i": "idc_i", "idc-ii": "idc_ii"}
@@ -21,8 +28,30 @@ _PACKAGE = Path(__file__).parent
 
 
 def register() -> None:
+    if TASK in PIPELINE_REGISTRY.supported_tasks:  # the package was reloaded
+        return
+    _register_pipeline()
     _register_datasets()
     _register_metrics()
+
+
+def _register_pipeline() -> None:
+    AutoConfig.register(ImaginationConfig.model_type, ImaginationConfig)
+    AutoModel.register(ImaginationConfig, ImaginationModel)
+    default = preset(DEFAULT_PRESET)
+    PIPELINE_REGISTRY.register_pipeline(
+        TASK,
+        pipeline_class=ImaginationPipeline,
+        pt_model=AutoModel,
+        default={"model": (default, None)},
+        type="multimodal",
+    )
+
+    def is_news(record: logging.LogRecord) -> bool:
+        """The warning against a default model is about ones that may change. Ours is fixed by the version."""
+        return not record.getMessage().startswith(f"No model was supplied, defaulted to {default}")
+
+    logging.getLogger("transformers.pipelines").addFilter(is_news)
 
 
 def _register_datasets() -> None:

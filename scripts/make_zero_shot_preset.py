@@ -1,0 +1,16 @@
+"""Write the `zero-shot` preset. Nothing is trained: its one tensor is the mean of the encoded sample pictures."""
+
+import torch
+
+from imagination_captioning import ImaginationConfig, ImaginationModel, preset, sample_pictures
+
+
+def main() -> None:
+    model = ImaginationModel(ImaginationConfig(dtype="float32"))
+    pixels = torch.stack([model.prepare(path).trunk for path in sample_pictures()])
+    model.average_picture.copy_(model.decoders.trunk.encode(pixels).mean(0))
+    model.save_pretrained(preset("zero-shot"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""The captioner as one `PreTrainedModel`: encoder, two decoders, scorer and selector."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers.modeling_outputs import CausalLMOutput
+
+from .backbones import Backbone, best_dtype, quiet_loading
+from .configuration import ImaginationConfig
+from .dual_encoder import DualEncoder
+from .images import ImageSource, load_image
+from .prompted_decoders import PromptedDecoders
+from .scorer import CosineScorer
+from .selector import Caption, select
+from .settings import Settings, check_choice
+from .trunk import Trunk
+
+_DTYPES = ("auto", "float32", "bfloat16", "float16", "float64")
+_HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
+# A larger batch is decoded in parts, so that its key-value cache stays small.
+_CAPTIONS_AT_ONCE_ON_CPU = 32
+_CAPTIONS_AT_ONCE_ON_GPU = 1024
+
+
+class Pixels(NamedTuple):
+    """One picture as each backbone sees it: `[3, size, size]`."""
+
+    trunk: Tensor
+    scorer: Tensor
+
+
+class ImaginationModel(PreTrainedModel):
+    """A checkpoint holds only our own weights. The frozen backbones that its config names are attached to them."""
+
+    config_class = ImaginationConfig
+    config: ImaginationConfig
+    main_input_name = "pixel_values"
+    input_modalities = ("image",)
+    _supports_sdpa = True
+
+    def __init__(self, config: ImaginationConfig) -> None:
+        super().__init__(config)
+        # What guidance steers away from. A parameter, since transformers finds a model's device by its first.
+        shape = config.picture_tokens, config.hidden_size
+        self.average_picture = nn.Parameter(torch.zeros(shape, dtype=torch.float32), requires_grad=False)
+        self.post_init()
+        # `from_pretrained` builds on the meta device, where a backbone would lose its rotary frequencies.
+        if not self.average_picture.is_meta:
+            self._attach_backbones(config.dtype)
+
+    @classmethod
+    def from_pretrained(cls, name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """As for any model, except that `dtype` is the backbones', and "auto" means the best for the device."""
+        dtype = kwargs.pop("dtype", None) or kwargs.get("torch_dtype")
+        kwargs |= {"dtype": torch.float32, "use_safetensors": True}
+        kwargs.pop("torch_dtype", None)
+        with quiet_loading():
+            loaded = super().from_pretrained(name_or_path, *args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded  # a tuple with `output_loading_info`
+        model._attach_backbones(dtype, **{name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs})
+        return loaded
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:  # type: ignore[override]
+        backbones = ("decoders.trunk.", "scorer.encoder.")
+        weights = kwargs.pop("state_dict", None) or self.state_dict()
+        own = {name: weight for name, weight in weights.items() if not name.startswith(backbones)}
+        with quiet_loading():
+            super().save_pretrained(save_directory, state_dict=own, **kwargs)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """That of the backbones. Our own weights stay in float32, so that saving them again loses nothing."""
+        return self.decoders.trunk.head.weight.dtype if hasattr(self, "decoders") else super().dtype
+
+    def match_dtype_to_device(self) -> None:
+        """After a move to another device, take that device's best dtype, unless the user chose one."""
+        if self._dtype_is_automatic and (dtype := best_dtype(self.device)) != self.dtype:
+            # Not `to(dtype)`, which would round the rotary frequencies too.
+            for weight in (*self.decoders.trunk.parameters(), *self.scorer.encoder.parameters()):
+                weight.data = weight.data.to(dtype)
+
+    def prepare(self, image: ImageSource) -> Pixels:
+        picture = load_image(image)
+        return Pixels(self.decoders.trunk.prepare(picture), self.scorer.encoder.prepare(picture))
+
+    def forward(self, pixel_values: Tensor, input_ids: Tensor, style: str = "literal") -> CausalLMOutput:
+        """One decoder's logits after each token of a caption: `[pictures, tokens, vocabulary]`."""
+        return CausalLMOutput(
+            logits=self.decoders(self.decoders.trunk.encode(pixel_values), input_ids, style)
+        )
+
+    @torch.inference_mode()
+    def caption(self, pictures: Sequence[Pixels], **parameters: Any) -> list[list[Caption]]:
+        """Caption pictures from `prepare`. The parameters and the results are the pipeline's."""
+        settings = Settings.resolve(self.config, **parameters)
+        most = _CAPTIONS_AT_ONCE_ON_CPU if self.device.type == "cpu" else _CAPTIONS_AT_ONCE_ON_GPU
+        at_once = max(1, most // (settings.num_candidates + 1))
+        captions = []
+        for start in range(0, len(pictures), at_once):
+            batch = pictures[start : start + at_once]
+            features = self.decoders.trunk.encode(torch.stack([pixels.trunk for pixels in batch]))
+            for pixels, written in zip(
+                batch, self.decoders.write(features, self.average_picture, settings), strict=True
+            ):
+                scores = self.scorer(pixels.scorer, written.imaginative) if written.imaginative else []
+                captions.append(select(written, scores, settings))
+        return captions
+
+    def _attach_backbones(self, dtype: torch.dtype | str | None, **hub_options: Any) -> None:
+        name = str(dtype or "auto").removeprefix("torch.")
+        check_choice("dtype", name, _DTYPES)
+        self._dtype_is_automatic = name == "auto"
+        chosen = best_dtype(self.device) if self._dtype_is_automatic else getattr(torch, name)
+
+        config = self.config
+        trunk = Backbone(config.trunk, config.trunk_revision).pinned(**hub_options)
+        dual_encoder = Backbone(config.dual_encoder, config.dual_encoder_revision).pinned(**hub_options)
+        config.trunk, config.trunk_revision = trunk
+        config.dual_encoder, config.dual_encoder_revision = dual_encoder
+        self.decoders = PromptedDecoders(config, Trunk.load(trunk, chosen, **hub_options).to(self.device))
+        self.scorer = CosineScorer(
+            config, DualEncoder.load(dual_encoder, chosen, **hub_options).to(self.device)
+        )
+        self.eval()

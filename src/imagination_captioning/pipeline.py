@@ -1,0 +1,104 @@
+"""`pipeline("imagination-captioning")`."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from itertools import islice
+from typing import Any
+
+from PIL import Image
+from torch.utils.data import Dataset
+from transformers import Pipeline
+
+from .images import ImageError, ImageSource
+from .modeling import ImaginationModel, Pixels
+from .selector import Caption
+from .settings import Settings, check_choice, check_number
+
+TASK = "imagination-captioning"
+MAX_BATCH_SIZE = 4096
+
+_DEFAULT_BATCH_SIZE = 8
+
+
+class ImaginationPipeline(Pipeline):
+    """Gives a picture a literal caption, a simile and its score, and chooses between the two.
+
+    >>> pipeline("imagination-captioning")("painting.jpg", num_candidates=4)
+    [{"generated_text": ..., "style": ..., "literal": ..., "imaginative": ..., "score": ..., "simile": ...}]
+
+    docs/caption.md describes the inputs and the parameters.
+    """
+
+    model: ImaginationModel
+
+    # The model brings its backbones' own.
+    _load_processor = _load_image_processor = _load_video_processor = False
+    _load_feature_extractor = _load_tokenizer = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.model.match_dtype_to_device()
+        self._check(self._batch_size, **self._forward_params)
+
+    def __call__(self, inputs: Any, *, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
+        """One picture gives a list of dicts. Many give one such list each: lazily, if they come lazily."""
+        parameters = self._forward_params | self._sanitize_parameters(**parameters)[1]
+        batch_size = self._batch_size if batch_size is None else batch_size
+        self._check(batch_size, **parameters)
+        if _is_one_picture(inputs):
+            return next(self._stream([inputs], 1, **parameters))
+        results = self._stream(inputs, batch_size or _DEFAULT_BATCH_SIZE, **parameters)
+        return list(results) if isinstance(inputs, Sized) and not isinstance(inputs, Dataset) else results
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        # The stock method also copies our code, and the folder then loads only with `trust_remote_code`.
+        self.model.save_pretrained(save_directory, **kwargs)
+
+    def preprocess(self, input_: ImageSource, **_: Any) -> Any:
+        return self.model.prepare(input_)
+
+    def _forward(self, input_tensors: Any, **parameters: Any) -> Any:
+        return self.model.caption(input_tensors, **parameters)
+
+    def postprocess(self, model_outputs: Any, **_: Any) -> Any:
+        return model_outputs
+
+    def _sanitize_parameters(
+        self, **parameters: Any
+    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        for name in ("local_files_only", "num_workers"):  # transformers offers these to every pipeline
+            parameters.pop(name, None)
+        return {}, parameters, {}
+
+    def _check(self, batch_size: int | None, on_error: str = "raise", **parameters: Any) -> None:
+        if batch_size is not None:
+            check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
+        check_choice("on_error", on_error, ("raise", "warn"))
+        Settings.resolve(self.model.config, **parameters)
+
+    def _stream(
+        self, images: Iterable[ImageSource], batch_size: int, on_error: str = "raise", **parameters: Any
+    ) -> Iterator[list[Caption]]:
+        prepared = (self._prepare(image, on_error) for image in images)
+        while batch := list(islice(prepared, batch_size)):
+            with self.device_placement():
+                results = iter(self._forward([pixels for pixels in batch if pixels], **parameters))
+            yield from (next(results) if pixels else [] for pixels in batch)
+
+    def _prepare(self, image: ImageSource, on_error: str) -> Pixels | None:
+        try:
+            return self.preprocess(image)
+        except ImageError as error:
+            if on_error == "raise":
+                raise
+            warnings.warn(str(error), stacklevel=2)
+            return None
+
+
+def _is_one_picture(inputs: object) -> bool:
+    if isinstance(inputs, str | bytes | bytearray | memoryview | os.PathLike | Image.Image | Mapping):
+        return True
+    if hasattr(inputs, "ndim"):  # an array is one picture, unless it is a stack of them or a column of paths
+        return inputs.ndim in (2, 3)
+    return not isinstance(inputs, Iterable | Dataset)

@@ -1,0 +1,91 @@
+"""The parameters of a captioning call, and the values that each allows."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Self
+
+from .anomalies import never_ends, stutters
+from .configuration import ImaginationConfig
+from .words import WORD
+
+STYLES = ("auto", "literal", "imaginative")
+MAX_CANDIDATES = 64
+MAX_NEW_TOKENS = 512
+MAX_SUBJECT_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/caption.md describes each parameter."""
+
+    style: str
+    threshold: float
+    subject: str | None
+    num_candidates: int
+    num_return_sequences: int
+    seed: int
+    guidance: float
+    max_new_tokens: int
+
+    @classmethod
+    def resolve(cls, config: ImaginationConfig, **given: Any) -> Self:
+        """The model's defaults, overridden by each parameter in `given` that is not None."""
+        names = [field.name for field in fields(cls)]
+        if unknown := sorted(given.keys() - names):
+            raise ValueError(
+                f"Unknown parameter {unknown[0]!r}. Choose from: {', '.join(names)}, batch_size."
+            )
+        given = {name: value for name, value in given.items() if value is not None}
+        returned = given.get("num_return_sequences", 1)
+        check_number("num_return_sequences", returned, 1, MAX_CANDIDATES, whole=True)
+        defaults = {
+            "style": "auto",
+            "threshold": config.threshold,
+            "subject": None,
+            "num_candidates": max(config.num_candidates, returned),
+            "num_return_sequences": returned,
+            "seed": 0,
+            "guidance": config.guidance,
+            "max_new_tokens": config.max_caption_tokens,
+        }
+        return cls(**defaults | given)
+
+    def __post_init__(self) -> None:
+        check_choice("style", self.style, STYLES)
+        check_number("threshold", self.threshold, 0, 1)
+        check_number("num_candidates", self.num_candidates, 1, MAX_CANDIDATES, whole=True)
+        check_number("seed", self.seed, -math.inf, math.inf, whole=True)
+        check_number("guidance", self.guidance, 0, 10)
+        check_number("max_new_tokens", self.max_new_tokens, 1, MAX_NEW_TOKENS, whole=True)
+        if self.num_return_sequences > self.num_candidates:
+            raise ValueError(
+                f"num_return_sequences must be from 1 to num_candidates ({self.num_candidates}), "
+                f"not {self.num_return_sequences}."
+            )
+        if self.subject is not None:
+            _check_subject(self.subject, self.style)
+
+
+def check_choice(name: str, value: object, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
+
+
+def check_number(name: str, value: Any, lowest: float, highest: float, whole: bool = False) -> None:
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and lowest <= value <= highest):
+        bounds = f" from {lowest} to {highest}" if highest < math.inf else ""
+        raise ValueError(f"{name} must be a {'whole number' if whole else 'number'}{bounds}, not {value!r}.")
+
+
+def _check_subject(subject: object, style: str) -> None:
+    if style == "literal":
+        raise ValueError("subject starts a simile, so style must be 'auto' or 'imaginative', not 'literal'.")
+    if not isinstance(subject, str) or len(subject) > MAX_SUBJECT_CHARACTERS or not WORD.search(subject):
+        raise ValueError(
+            f"subject must be words such as 'The clouds', of at most {MAX_SUBJECT_CHARACTERS} characters, "
+            f"not {subject!r:.60}."
+        )
+    if stutters(subject) or never_ends(subject):
+        raise ValueError(f"subject must not repeat itself, since no caption may: {subject!r}.")

@@ -1,7 +1,12 @@
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
+from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
+from transformers import pipeline
+
+from imagination_captioning import ImaginationConfig, ImaginationModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -14,3 +19,37 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the real data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_trunk(tmp_path_factory):
+    """A random Idefics3 that encodes a picture as 4 tokens of width 32."""
+    return save_tiny_trunk(tmp_path_factory.mktemp("trunk"))
+
+
+@pytest.fixture(scope="session")
+def tiny_siglip(tmp_path_factory):
+    return save_tiny_dual_encoder(tmp_path_factory.mktemp("siglip"), "siglip")
+
+
+@pytest.fixture(scope="session")
+def tiny_clip(tmp_path_factory):
+    return save_tiny_dual_encoder(tmp_path_factory.mktemp("clip"), "clip")
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tmp_path_factory, tiny_trunk, tiny_siglip):
+    """The folder of a saved captioner on the tiny backbones."""
+    config = ImaginationConfig(
+        trunk=tiny_trunk.name, dual_encoder=tiny_siglip.name, picture_tokens=4, hidden_size=32, score_slope=4.0
+    )
+    model = ImaginationModel(config)
+    model.average_picture.normal_(generator=torch.Generator().manual_seed(0))
+    folder = tmp_path_factory.mktemp("checkpoint")
+    model.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_pipeline(tiny_checkpoint):
+    return pipeline("imagination-captioning", model=tiny_checkpoint, dtype="float32", device="cpu")

@@ -58,11 +58,13 @@ class ImaginationModel(PreTrainedModel):
         dtype = kwargs.pop("dtype", None) or kwargs.get("torch_dtype")
         kwargs |= {"dtype": torch.float32, "use_safetensors": True}
         kwargs.pop("torch_dtype", None)
+        wants_report = kwargs.pop("output_loading_info", False)
         with quiet_loading():
-            loaded = super().from_pretrained(name_or_path, *args, **kwargs)
-        model = loaded[0] if isinstance(loaded, tuple) else loaded  # a tuple with `output_loading_info`
+            model, report = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+        if missing := report["missing_keys"]:  # transformers would leave them as uninitialised memory
+            raise ValueError(f"{name_or_path}: the checkpoint lacks {', '.join(sorted(missing))}.")
         model._attach_backbones(dtype, **{name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs})
-        return loaded
+        return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:  # type: ignore[override]
         backbones = ("decoders.trunk.", "scorer.encoder.")

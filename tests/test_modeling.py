@@ -1,0 +1,133 @@
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoConfig, AutoModel, Idefics3ForConditionalGeneration, pipeline
+
+from imagination_captioning import ImaginationConfig, ImaginationModel, modeling, preset, sample_pictures
+from imagination_captioning.backbones import SIGLIP, SMOLVLM, best_dtype
+
+PICTURE = sample_pictures()[0]
+TOKENS = torch.tensor([[40, 300, 280, 61]])
+
+
+def logits_of(model, style="literal"):
+    return model(model.prepare(PICTURE).trunk[None], TOKENS, style=style).logits
+
+
+def test_a_reloaded_model_gives_the_same_logits_and_captions(tiny_checkpoint, tmp_path):
+    built = ImaginationModel(AutoConfig.from_pretrained(tiny_checkpoint, dtype="float32"))
+    built.average_picture.normal_()
+    built.save_pretrained(tmp_path)
+    reloaded, report = AutoModel.from_pretrained(tmp_path, dtype="float32", output_loading_info=True)
+
+    assert not any(report.values())
+    assert torch.equal(built.average_picture, reloaded.average_picture)
+    for style in ("literal", "imaginative"):
+        assert torch.equal(logits_of(built, style), logits_of(reloaded, style))
+    assert built.caption([built.prepare(PICTURE)]) == reloaded.caption([reloaded.prepare(PICTURE)])
+
+
+def test_logits_are_those_of_the_stock_backbone_in_its_chat_format(tiny_pipeline, tiny_trunk):
+    model = tiny_pipeline.model
+    chat = (
+        f"<|im_start|>User:<fake_token_around_image><global-img>{'<image>' * 4}<fake_token_around_image>"
+        f"{model.config.literal_prompt}<end_of_utterance>\nAssistant:"
+    )
+    input_ids = torch.cat([torch.tensor([model.decoders.trunk.tokenize(chat, as_text=False)]), TOKENS], dim=1)
+    stock = Idefics3ForConditionalGeneration.from_pretrained(tiny_trunk.name)
+    expected = stock(input_ids=input_ids, pixel_values=model.prepare(PICTURE).trunk[None, None]).logits
+    torch.testing.assert_close(logits_of(model), expected[:, -4:], atol=1e-4, rtol=1e-4)
+
+
+def test_a_checkpoint_holds_only_our_weights_and_every_setting(tiny_pipeline, tmp_path):
+    tiny_pipeline.save_pretrained(tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["config.json", "model.safetensors"]
+    assert list(load_file(tmp_path / "model.safetensors")) == ["average_picture"]
+    stored = json.loads((tmp_path / "config.json").read_text())
+    assert stored.keys() >= ImaginationConfig.__annotations__.keys()
+    assert "custom_pipelines" not in stored
+    assert pipeline("imagination-captioning", model=str(tmp_path), dtype="float32")(PICTURE) == tiny_pipeline(PICTURE)
+
+
+def test_the_preset_names_its_backbones_by_commit():
+    stored = json.loads(Path(preset("zero-shot"), "config.json").read_text())
+    assert (stored["trunk"], stored["trunk_revision"]) == SMOLVLM
+    assert (stored["dual_encoder"], stored["dual_encoder_revision"]) == SIGLIP
+    assert all(stored[name] == getattr(ImaginationConfig(), name) for name in ImaginationConfig.__annotations__)
+
+
+def test_an_unknown_preset_names_the_known_ones():
+    with pytest.raises(ValueError, match="zero-shot"):
+        preset("one-shot")
+
+
+@pytest.mark.parametrize("change", [{"format_version": 2}, {"decoder_kind": "telepathic"}])
+def test_a_newer_checkpoint_is_refused(tiny_checkpoint, tmp_path, change):
+    stored = json.loads(Path(tiny_checkpoint, "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(stored | change))
+    with pytest.raises(ValueError, match="needs a newer imagination-captioning"):
+        AutoModel.from_pretrained(tmp_path)
+
+
+def test_pickled_weights_are_never_loaded(tiny_checkpoint, tmp_path):
+    shutil.copy(Path(tiny_checkpoint, "config.json"), tmp_path)
+    (tmp_path / "pytorch_model.bin").write_bytes(pickle.dumps({}))
+    with pytest.raises(OSError, match="safetensors"):
+        AutoModel.from_pretrained(tmp_path)
+
+
+def test_a_checkpoint_without_its_weights_is_refused(tiny_checkpoint, tmp_path):
+    shutil.copy(Path(tiny_checkpoint, "config.json"), tmp_path)
+    save_file({"other": torch.zeros(1)}, tmp_path / "model.safetensors")
+    with pytest.raises(ValueError, match="average_picture"):
+        AutoModel.from_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "expected"),
+    [({"avx2": True, "avx512_bf16": False}, torch.float32), ({"amx_bf16": True}, torch.bfloat16)],
+)
+def test_the_dtype_follows_the_cpu(monkeypatch, tiny_checkpoint, capabilities, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    assert best_dtype(torch.device("cpu")) == expected
+    assert pipeline("imagination-captioning", model=tiny_checkpoint, device="cpu").dtype == expected
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", torch.bfloat16])
+def test_a_chosen_dtype_reaches_both_backbones(monkeypatch, tiny_checkpoint, dtype):
+    monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.float64)
+    captioner = pipeline("imagination-captioning", model=tiny_checkpoint, dtype=dtype)
+    model = captioner.model
+    found = {weight.dtype for part in (model.decoders, model.scorer) for weight in part.parameters()}
+    assert found == {getattr(torch, dtype) if isinstance(dtype, str) else dtype}
+    assert captioner(PICTURE)[0]["simile"]["comparison"]
+
+
+def test_an_automatic_dtype_is_chosen_again_on_another_device(monkeypatch, tiny_checkpoint):
+    monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.float32)
+    model = AutoModel.from_pretrained(tiny_checkpoint)
+    monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.bfloat16)
+    moved = pipeline("imagination-captioning", model=model).model
+    loaded_there = AutoModel.from_pretrained(tiny_checkpoint).to(moved.device)
+    assert moved.dtype == torch.bfloat16
+    assert torch.equal(logits_of(moved), logits_of(loaded_there))
+
+
+def test_clip_can_score_in_place_of_siglip(tiny_checkpoint, tiny_clip):
+    model = AutoModel.from_pretrained(tiny_checkpoint, dual_encoder=tiny_clip.name, dtype="float32")
+    scores = model.scorer(model.prepare(PICTURE).scorer, ["a cat", "the red sky", "a cat"])
+    assert model.scorer.encoder.model.config.model_type == "clip"
+    assert scores[0] == scores[2] != scores[1]
+    assert all(0 < score < 1 for score in scores)
+
+
+def test_a_long_caption_is_cut_with_a_counted_warning(tiny_pipeline):
+    encoder = tiny_pipeline.model.scorer.encoder
+    with pytest.warns(UserWarning, match="1 of 2 captions were cut"):
+        cut = encoder.embed_texts(["a cat", " cat" * 300])[1]
+    torch.testing.assert_close(cut, encoder.embed_texts([" cat" * 255])[0])  # 255 words and the end token

@@ -93,7 +93,7 @@ def test_vizwiz_drops_rejected_and_canned_captions_in_both_releases(lay_out, loa
         (
             "flickr30k",
             "flickr30k_images/results.csv",
-            'image_name| comment_number| comment\n1.jpg| 0| " Go " , a sign\n1.jpg| 4   A dog\n',
+            'image_name| comment_number| comment\n1.jpg| 0| " Go " , a sign|\n1.jpg| 4   A dog\n||\n',
         ),
         (
             "flickr30k",

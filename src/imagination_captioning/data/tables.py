@@ -65,9 +65,9 @@ def _json_rows(path: Path, required: Columns, wanted: Columns) -> Iterator[Row]:
     for number, line in enumerate(read_lines(path), 1):
         if line.isspace():
             continue
-        record = parse_json(line.rstrip(), path, number)
-        if not isinstance(record, dict):
+        if not line.lstrip().startswith("{"):
             raise ValueError(f"{path}, line {number}: expected one JSON object on each line.")
+        record = parse_json(line.rstrip(), path, number)
         if keys is None or list(record) != names:
             names = list(record)
             keys = _keys(names, required, wanted, f"{path}, line {number}")

@@ -45,14 +45,15 @@ def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
 
 
 def read_flickr_captions(file: Path) -> Iterator[tuple[str, str]]:
-    lines = [(number, line) for number, line in enumerate(read_lines(file), 1) if not line.isspace()]
+    lines = [(number, line) for number, line in enumerate(read_lines(file), 1) if line.strip(" |\t\n")]
     if ".token" not in file.name.lower() and not any(TOKEN_LINE.fullmatch(line) for _, line in lines[:2]):
         yield from ((row.text("photo"), row.text("caption")) for row in read_table(file, _KAGGLE_COLUMNS))
         return
     for number, line in lines:
         if match := TOKEN_LINE.fullmatch(line):
-            yield match["photo"], match["caption"]
-        elif not line.startswith("image_name|"):
+            has_bars = line[match.end("photo")] == "|"
+            yield match["photo"], match["caption"].partition("|")[0] if has_bars else match["caption"]
+        elif number != lines[0][0] or "|" not in line:  # Kaggle's header
             raise ValueError(f"{file}, line {number}: expected NAME.jpg#0, a tab and a caption.")
 
 

@@ -41,7 +41,11 @@ def tiny_clip(tmp_path_factory):
 def tiny_checkpoint(tmp_path_factory, tiny_trunk, tiny_siglip):
     """The folder of a saved captioner on the tiny backbones."""
     config = ImaginationConfig(
-        trunk=tiny_trunk.name, dual_encoder=tiny_siglip.name, picture_tokens=4, hidden_size=32, score_slope=4.0
+        trunk=tiny_trunk.name,
+        dual_encoder=tiny_siglip.name,
+        picture_tokens=4,
+        hidden_size=32,
+        score_slope=4.0,
     )
     model = ImaginationModel(config)
     model.average_picture.normal_(generator=torch.Generator().manual_seed(0))

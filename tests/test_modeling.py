@@ -51,14 +51,18 @@ def test_a_checkpoint_holds_only_our_weights_and_every_setting(tiny_pipeline, tm
     stored = json.loads((tmp_path / "config.json").read_text())
     assert stored.keys() >= ImaginationConfig.__annotations__.keys()
     assert "custom_pipelines" not in stored
-    assert pipeline("imagination-captioning", model=str(tmp_path), dtype="float32")(PICTURE) == tiny_pipeline(PICTURE)
+    assert pipeline("imagination-captioning", model=str(tmp_path), dtype="float32")(PICTURE) == tiny_pipeline(
+        PICTURE
+    )
 
 
 def test_the_preset_names_its_backbones_by_commit():
     stored = json.loads(Path(preset("zero-shot"), "config.json").read_text())
     assert (stored["trunk"], stored["trunk_revision"]) == SMOLVLM
     assert (stored["dual_encoder"], stored["dual_encoder_revision"]) == SIGLIP
-    assert all(stored[name] == getattr(ImaginationConfig(), name) for name in ImaginationConfig.__annotations__)
+    assert all(
+        stored[name] == getattr(ImaginationConfig(), name) for name in ImaginationConfig.__annotations__
+    )
 
 
 def test_an_unknown_preset_names_the_known_ones():

@@ -20,6 +20,7 @@ from .settings import Settings, check_choice
 from .trunk import Trunk
 
 _DTYPES = ("auto", "float32", "bfloat16", "float16", "float64")
+_BACKBONES = ("decoders.trunk.", "scorer.encoder.")
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 # A larger batch is decoded in parts, so that its key-value cache stays small.
 _CAPTIONS_AT_ONCE_ON_CPU = 32
@@ -67,11 +68,14 @@ class ImaginationModel(PreTrainedModel):
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:  # type: ignore[override]
-        backbones = ("decoders.trunk.", "scorer.encoder.")
-        weights = kwargs.pop("state_dict", None) or self.state_dict()
-        own = {name: weight for name, weight in weights.items() if not name.startswith(backbones)}
+        kwargs["state_dict"] = self.own_weights(kwargs.get("state_dict"))
         with quiet_loading():
-            super().save_pretrained(save_directory, state_dict=own, **kwargs)
+            super().save_pretrained(save_directory, **kwargs)
+
+    def own_weights(self, state_dict: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
+        """The state dict without the backbones."""
+        weights = state_dict or self.state_dict()
+        return {name: weight for name, weight in weights.items() if not name.startswith(_BACKBONES)}
 
     @property
     def dtype(self) -> torch.dtype:

@@ -1,5 +1,6 @@
 """What ships in the wheel: ready-made models and sample pictures."""
 
+import re
 from pathlib import Path
 
 ASSETS = Path(__file__).parent / "assets"
@@ -17,3 +18,17 @@ def preset(name: str) -> str:
 def sample_pictures() -> list[Path]:
     """A few small public-domain and CC0 pictures. SOURCES.md, beside them, credits each."""
     return sorted(path for path in (ASSETS / "samples").iterdir() if path.suffix in {".jpg", ".png"})
+
+
+def find_model(name: str) -> str:
+    """What `from_pretrained` takes, given a preset's name, a folder or a Hub id."""
+    if name in PRESETS:
+        return preset(name)
+    folder = Path(name).expanduser()
+    if (folder / "config.json").is_file():
+        return str(folder)
+    if folder.exists():
+        raise ValueError(f"{name}: not a model's folder, which has a config.json.")
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        raise ValueError(f"{name}: not a folder, a Hub id (OWNER/NAME) or a preset ({', '.join(PRESETS)}).")
+    return name

@@ -29,6 +29,21 @@ def progress_bar() -> Progress:
 
 
 @contextmanager
+def above(bar: Progress) -> Iterator[None]:
+    """Print results while `bar` runs. Where stderr is a log, leave a line of progress there, as no bar shows."""
+    if not stderr.is_terminal:
+        yield
+        for task in bar.tasks:
+            tell(f"{task.description}: {task.completed:.0f} of {task.total:.0f}")
+        return
+    bar.live.transient = True  # so that stopping wipes it
+    bar.stop()
+    yield
+    bar.live.transient = False
+    bar.start()
+
+
+@contextmanager
 def one_line_errors() -> Iterator[None]:
     """End the command with one line and status 1 on bad input, which the library reports as these errors."""
     try:

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audit, data
+from . import audit, caption, data
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -12,5 +12,6 @@ def imagine() -> None:
     """Caption pictures with similes, and study how captioners write."""
 
 
+app.command()(caption.caption)
 app.command()(audit.audit)
 app.add_typer(data.app, name="data")

@@ -1,0 +1,41 @@
+# Every target sets up what it needs in .venv. The backbones go to the Hugging Face cache on first use.
+PYTHON ?= python3
+BIN := .venv/bin
+SAMPLES := src/imagination_captioning/assets/samples
+
+.PHONY: demo test test-fast lint format wheel
+
+demo: .venv/.runtime  ## Caption the sample pictures, or your own with PICTURES=folder
+	$(BIN)/imagine caption "$(or $(PICTURES),$(SAMPLES))"
+
+test: .venv/.dev  ## Every test, those on the real weights too
+	$(BIN)/pytest
+
+test-fast: .venv/.dev  ## Only the tests on tiny random models
+	$(BIN)/pytest -m "not real_weights"
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/.dev
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+wheel: .venv/.dev
+	$(BIN)/python -m build --wheel
+
+# torch goes in first, at the version that the tests ran on.
+.venv/.torch:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	touch $@
+
+.venv/.runtime: .venv/.torch pyproject.toml
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: .venv/.torch pyproject.toml
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@ .venv/.runtime

@@ -1,0 +1,77 @@
+"""Keep a run's captions on disk as they come, so that a run that is killed can go on where it stopped."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Self
+
+from ..selector import Caption
+
+
+class Journal:
+    """Captions by picture, in SQLite: a commit is whole or absent, and nothing is held in memory.
+
+    It is scratch, not a format: the caller names it after the run's model, settings and package version.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self._database = sqlite3.connect(path, timeout=0)
+            self._database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
+                "CREATE TABLE IF NOT EXISTS pictures (file BLOB PRIMARY KEY, stamp TEXT, captions TEXT); COMMIT"
+            )
+        except sqlite3.Error as error:
+            busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+            raise OSError(f"{path}: {'the same command is already running' if busy else error}") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        """A run that got to its end needs its journal no more."""
+        self._database.close()
+        if error_type is None:
+            self._path.unlink()
+
+    def __len__(self) -> int:
+        return self._database.execute("SELECT count(*) FROM pictures").fetchone()[0]
+
+    def recall(self, file: str) -> list[Caption] | None:
+        """The captions of `file`, unless it has changed since."""
+        query = "SELECT captions FROM pictures WHERE file = ? AND stamp = ?"
+        found = self._database.execute(query, (_key(file), _stamp(file))).fetchone()
+        return json.loads(found[0]) if found else None
+
+    def record(self, pictures: Iterable[tuple[str, list[Caption]]]) -> None:
+        rows = [(_key(file), _stamp(file), json.dumps(captions)) for file, captions in pictures]
+        try:
+            with self._database:
+                self._database.executemany("REPLACE INTO pictures VALUES (?, ?, ?)", rows)
+        except sqlite3.Error as error:  # a full disk, say
+            raise OSError(f"{self._path}: {error}") from error
+
+    def forget(self, file: str) -> None:
+        self._database.execute("DELETE FROM pictures WHERE file = ?", (_key(file),))
+
+    def replay(self, files: Iterable[str]) -> Iterator[tuple[str, list[Caption]]]:
+        """Those of `files` that were captioned, even if they have been moved since."""
+        for file in files:
+            query = "SELECT captions FROM pictures WHERE file = ?"
+            if found := self._database.execute(query, (_key(file),)).fetchone():
+                yield file, json.loads(found[0])
+
+
+def _key(file: str) -> bytes:
+    return os.fsencode(Path(file).absolute())
+
+
+def _stamp(file: str) -> str:
+    try:
+        status = Path(file).stat()
+    except OSError:
+        return "missing"
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,34 @@
+"""One self-contained page of pictures with their captions."""
+
+import base64
+import io
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader
+
+from ..data.caption_writers import Captioned, caption_rows, open_output
+from ..images import ImageError, load_image
+
+MAX_PICTURES = 10_000  # about 200 MB of page
+
+_THUMBNAIL = (360, 360)
+
+
+def write_contact_sheet(path: Path, captioned: Captioned) -> None:
+    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
+    page = pages.get_template("contact_sheet.html")
+    with open_output(path) as file:
+        file.writelines(
+            page.generate(pictures=captioned(), rows=caption_rows(captioned), thumbnail=_thumbnail)
+        )
+
+
+def _thumbnail(picture: str) -> str:
+    try:
+        image = load_image(picture)
+    except ImageError:  # moved since it was captioned, which is no reason to lose the page
+        return ""
+    image.thumbnail(_THUMBNAIL)
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=80)
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()

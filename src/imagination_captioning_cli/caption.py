@@ -1,0 +1,92 @@
+"""`imagine caption`: its arguments."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .console import one_line_errors
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    COCO = "coco"
+    IMAGEFOLDER = "imagefolder"
+    TXT = "txt"
+    HTML = "html"
+
+
+def _output(text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Output", **options)
+
+
+def _writing(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Captions (the model has a default for each)")
+
+
+def _model(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel="Model")
+
+
+def caption(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="Pictures, and folders to search with their subfolders.", readable=False),
+    ],
+    output: Annotated[
+        Path | None,
+        _output("A .jsonl, .csv, .json (COCO results), .html or metadata.jsonl to write.", "--output", "-o"),
+    ] = None,
+    format: Annotated[
+        Format | None,
+        _output(
+            "If the output's name doesn't say. txt writes a file beside each picture.", case_sensitive=False
+        ),
+    ] = None,
+    overwrite: Annotated[bool, _output("Replace files that exist.", "--overwrite")] = False,
+    json: Annotated[bool, _output("Print JSON Lines in place of a table.", "--json")] = False,
+    style: Annotated[str | None, _writing("auto, literal or imaginative.")] = None,
+    threshold: Annotated[float | None, _writing("Choose the simile when its score is above this.")] = None,
+    subject: Annotated[str | None, _writing("Start the simile from these words.")] = None,
+    num_candidates: Annotated[
+        int | None, _writing("Sample this many similes, and keep the best scored.")
+    ] = None,
+    num_return_sequences: Annotated[int | None, _writing("Give this many captions a picture.")] = None,
+    seed: Annotated[int | None, _writing("For the sampling.")] = None,
+    guidance: Annotated[float | None, _writing("How much to favour words particular to the picture.")] = None,
+    max_new_tokens: Annotated[
+        int | None, _writing("Cut a caption back to a whole phrase at this length.")
+    ] = None,
+    model: Annotated[str | None, _model("A preset's name, a folder or a Hub id.")] = None,
+    batch_size: Annotated[int, _model("Pictures decoded together, and saved together.")] = 8,
+    device: Annotated[
+        str | None, _model("cpu, cuda, cuda:1, mps... Left out: a GPU if there is one.")
+    ] = None,
+    dtype: Annotated[str, _model("auto, float32, bfloat16 or float16.")] = "auto",
+) -> None:
+    """Give pictures a literal caption and a simile, and choose between them.
+
+    If it is stopped, the same command goes on where it was.
+    """
+    from .caption_output import Output
+    from .caption_run import CaptionRun
+    from .models import load_captioner
+
+    parameters = {
+        "style": style,
+        "threshold": threshold,
+        "subject": subject,
+        "num_candidates": num_candidates,
+        "num_return_sequences": num_return_sequences,
+        "seed": seed,
+        "guidance": guidance,
+        "max_new_tokens": max_new_tokens,
+    }
+    with one_line_errors():
+        run = CaptionRun(paths, Output.choose(output, format, overwrite, paths), parameters, batch_size)
+        if run.files:
+            run.caption_all(load_captioner(model, device, dtype), as_json=json)
+    if run.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,105 @@
+"""One run of `imagine caption`: batch after batch, each printed and saved before the next begins."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import save
+
+from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel, __version__
+from imagination_captioning.data.caption_journal import Journal
+from imagination_captioning.data.caption_writers import text_file_of, write_text_file
+from imagination_captioning.data.picture_files import find_pictures
+from imagination_captioning.pipeline import MAX_BATCH_SIZE
+from imagination_captioning.selector import Caption
+from imagination_captioning.settings import Settings, check_number
+
+from .caption import Format
+from .caption_output import Output
+from .caption_table import CaptionTable
+from .console import above, progress_bar, tell
+
+
+class CaptionRun:
+    def __init__(
+        self, paths: list[Path], output: Output, parameters: dict[str, Any], batch_size: int
+    ) -> None:
+        """Check all that can be checked without the model, which is slow to load."""
+        Settings.resolve(ImaginationConfig(), **parameters)
+        check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
+        self._paths, self._output, self._parameters, self._batch_size = paths, output, parameters, batch_size
+        self.failures = 0
+        found = find_pictures(paths, self._fail)
+        if not found and not self.failures:
+            raise ValueError(f"{', '.join(map(str, paths))}: no pictures found.")
+        self.files = output.wanted(found, self._fail)
+
+    def caption_all(self, model: ImaginationModel, as_json: bool) -> None:
+        show = _print_json if as_json else CaptionTable(self.files).print
+        captioned = 0
+        with Journal(self._output.journal_path(self._run_id(model))) as journal:
+            if len(journal):
+                tell(f"Going on from an earlier run, which captioned {len(journal)} pictures.")
+            with progress_bar() as bar:
+                task = bar.add_task("Captioning", total=len(self.files))
+                for start in range(0, len(self.files), self._batch_size):
+                    batch = self.files[start : start + self._batch_size]
+                    results = self._caption_batch(model, batch, journal)
+                    captioned += len(results)
+                    if self._output.format == Format.TXT:
+                        self._write_text_files(results)
+                    bar.advance(task, len(batch))
+                    with above(bar):
+                        show(results)
+            if captioned:  # or a good file could be replaced with an empty one
+                self._output.write(lambda: journal.replay(self.files))
+        if self.failures:
+            tell(f"{captioned} captioned, {self.failures} failed.", style="red")
+
+    def _caption_batch(
+        self, model: ImaginationModel, files: list[str], journal: Journal
+    ) -> dict[str, list[Caption]]:
+        known = {file: journal.recall(file) for file in files}
+        pixels = {}
+        for file in (file for file in files if not known[file]):
+            try:
+                pixels[file] = model.prepare(Path(file))
+            except ImageError as error:
+                self._fail(str(error))
+                journal.forget(file)  # it may have been sound in the earlier run
+        new = dict(zip(pixels, model.caption([*pixels.values()], **self._parameters), strict=True))
+        journal.record(new.items())
+        return {file: captions for file, captions in (known | new).items() if captions}
+
+    def _write_text_files(self, results: dict[str, list[Caption]]) -> None:
+        for file, captions in results.items():
+            try:
+                if self._output.overwrite or not text_file_of(file).exists():
+                    write_text_file(file, captions)
+            except OSError as error:
+                self._fail(f"{text_file_of(file)}: {error.strerror}")
+
+    def _run_id(self, model: ImaginationModel) -> str:
+        """The same for two runs only if they would write the same captions to the same place."""
+        places = [str(path.absolute()) for path in (*self._paths, self._output.path) if path]
+        settings = Settings.resolve(model.config, **self._parameters)
+        described = (
+            __version__,
+            places,
+            self._output.format,
+            settings,
+            model.dtype,
+            model.config.to_json_string(),
+        )
+        return hashlib.sha256(ascii(described).encode() + save(model.own_weights())).hexdigest()[:16]
+
+    def _fail(self, message: str) -> None:
+        self.failures += 1
+        tell(f"error: {message}", style="red")
+
+
+def _print_json(results: dict[str, list[Caption]]) -> None:
+    for file, captions in results.items():
+        for caption in captions:
+            print(json.dumps({"file": file, **caption}), flush=True)

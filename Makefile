@@ -8,7 +8,7 @@ SAMPLES := src/imagination_captioning/assets/samples
 demo: .venv/.runtime  ## Caption the sample pictures, or your own with PICTURES=folder
 	$(BIN)/imagine caption "$(or $(PICTURES),$(SAMPLES))"
 
-test: .venv/.dev  ## Every test, those on the real weights too
+test: .venv/.dev .venv/.parser  ## Every test, those on the real weights too
 	$(BIN)/pytest
 
 test-fast: .venv/.dev  ## Only the tests on tiny random models
@@ -39,3 +39,10 @@ wheel: .venv/.dev
 .venv/.dev: .venv/.torch pyproject.toml
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@ .venv/.runtime
+
+# spaCy's English model is not on PyPI. If neither source answers, the tests that parse skip and say so.
+.venv/.parser: .venv/.dev
+	-if command -v micromamba >/dev/null; then \
+	    micromamba create --yes --quiet --no-deps -c conda-forge -p "$(CURDIR)/.venv/parser" spacy-model-en_core_web_sm \
+	    && echo "$(CURDIR)/.venv/parser" > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/parser.pth"; \
+	else $(BIN)/python -m spacy download en_core_web_sm; fi && touch $@

@@ -3,7 +3,7 @@
     python benchmarks/blind_control.py artemis:DIR
 
 Each judge picks the real caption of a pair from the text alone; 0.5 is chance, and a tie counts half. The
-word judge is naive Bayes on words and word pairs, fitted on the train split. All are scored on the test split.
+word judge is naive Bayes on words and word pairs, fitted on the train split. The test split scores all.
 """
 
 import math

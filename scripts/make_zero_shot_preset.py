@@ -1,4 +1,4 @@
-"""Write the `zero-shot` preset. Nothing is trained: its one tensor is the mean of the encoded sample pictures."""
+"""Write the `zero-shot` preset. Nothing is trained: its one tensor is the samples' mean encoding."""
 
 import torch
 

@@ -66,9 +66,8 @@ def _doubled(tokens: list[str]) -> Iterator[Span]:
     """A word or phrase twice with nothing between: "a work work area", "on a table on a table"."""
     for start, end in _repeats(tokens, _REPEAT):
         words = {token for token in tokens[start:end] if token[0].isalnum()}
-        emphatic_list = (
-            end - start > 1 and words - {"and"} and words - {"and"} <= _EMPHATIC
-        )  # "on and on and on"
+        listed = words - {"and"}
+        emphatic_list = end - start > 1 and listed and listed <= _EMPHATIC  # "on and on and on"
         if words and not emphatic_list:
             yield start, end
 

@@ -11,7 +11,7 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from transformers.utils.logging import set_tqdm_hook
 
-# Settings, tokenizers and safetensors from the top of a repository: no pickles, and no exports for other tools.
+# Settings, tokenizers and safetensors from the top of a repository: no pickles, no other tools' exports.
 _FILES = {"allow_patterns": ["*.json", "*.safetensors"], "ignore_patterns": ["*/*"]}
 
 
@@ -25,7 +25,7 @@ class Backbone(NamedTuple):
         """The folder that holds its files. A cached copy is used without asking the network."""
         if Path(self.name).is_dir():
             return Path(self.name)
-        options = {"revision": self.revision, **_FILES, **hub_options}
+        options: dict[str, Any] = {"revision": self.revision, **_FILES, **hub_options}
         try:
             return Path(snapshot_download(self.name, **options | {"local_files_only": True}))
         except LocalEntryNotFoundError:
@@ -47,6 +47,13 @@ SMOLVLM = Backbone("HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8f
 SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
 
 
+def usable_device(name: str) -> torch.device:
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without that device
+        raise ValueError(f"The device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+
+
 def best_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
@@ -60,7 +67,7 @@ def best_dtype(device: torch.device) -> torch.dtype:
 
 @contextmanager
 def quiet_loading() -> Iterator[None]:
-    """Hide the bar that loading weights draws, and the complaints about token ids in the backbones' configs."""
+    """Hide the bar that loading draws, and the complaints about token ids in the backbones' configs."""
 
     def is_news(record: logging.LogRecord) -> bool:
         return "_token_id" not in record.getMessage()

@@ -26,9 +26,7 @@ class Row:
     draft: Draft
     random: Random | None = None
     token: int = 0  # the last that it wrote
-    dictated: deque[int] = field(
-        default_factory=deque
-    )  # tokens that are in the draft but not yet in the cache
+    dictated: deque[int] = field(default_factory=deque)  # in the draft, but not yet in the cache
 
 
 def decode(

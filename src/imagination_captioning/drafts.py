@@ -19,7 +19,8 @@ PIECE = re.compile(r" ?[A-Za-z]+|'s|[-,]")  # so no digits, quotes, brackets, li
 AFTER_A_NOUN = (" in", " on", " with", " at")
 GRACE_TOKENS = 12  # how far a caption may run past its limit to complete its first phrase
 
-_EMPTY_WORDS = re.compile(r"\bimage$|^A (painting|picture|photo) is$")  # "A painting is shown in the image"
+# "A painting is shown in the image", "A rocket is seen in this picture"
+_EMPTY_WORDS = re.compile(r"(\bimage|\b(this|in the) (picture|photo)|^A (painting|picture|photo) is)$")
 _CHANCE_OF_A_PAUSE = 0.1  # below this the model is in mid-phrase, whatever the words look like
 
 
@@ -84,7 +85,7 @@ class Draft(ABC):
 
 
 class LiteralDraft(Draft):
-    """A caption with no keyword. Its first word is one of a few, or it would be "In this image we can see"."""
+    """A caption with no keyword. Its first word is one of a few, or it would open "In this image"."""
 
     def __init__(self, first_words: Iterable[str], max_tokens: int) -> None:
         super().__init__("", max_tokens)

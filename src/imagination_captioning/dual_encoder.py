@@ -45,7 +45,7 @@ class DualEncoder(nn.Module):
         return nn.functional.normalize(output.pooler_output.float(), dim=-1)
 
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
-        """Unit vectors in float32: `[texts, width]`. A text that is too long is cut, and keeps its end token."""
+        """Unit vectors in float32: `[texts, width]`. A text that is too long is cut before its end token."""
         # SigLIP reads its last position, and was trained with padding to full length and no mask.
         tokens = self.tokenizer(
             list(texts), padding="max_length", truncation=True, max_length=self.max_tokens

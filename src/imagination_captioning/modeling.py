@@ -35,12 +35,12 @@ class Pixels(NamedTuple):
 
 
 class ImaginationModel(PreTrainedModel):
-    """A checkpoint holds only our own weights. The frozen backbones that its config names are attached to them."""
+    """A checkpoint holds only our own weights. Loading attaches the frozen backbones that it names."""
 
     config_class = ImaginationConfig
     config: ImaginationConfig
     main_input_name = "pixel_values"
-    input_modalities = ("image",)
+    input_modalities = "image"
     _supports_sdpa = True
 
     def __init__(self, config: ImaginationConfig) -> None:
@@ -55,13 +55,14 @@ class ImaginationModel(PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
-        """As for any model, except that `dtype` is the backbones', and "auto" means the best for the device."""
+        """As for any model, but `dtype` is the backbones', and "auto" means the best for the device."""
         dtype = kwargs.pop("dtype", None) or kwargs.get("torch_dtype")
         kwargs |= {"dtype": torch.float32, "use_safetensors": True}
         kwargs.pop("torch_dtype", None)
         wants_report = kwargs.pop("output_loading_info", False)
         with quiet_loading():
-            model, report = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+            loaded: Any = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+        model, report = loaded
         if missing := report["missing_keys"]:  # transformers would leave them as uninitialised memory
             raise ValueError(f"{name_or_path}: the checkpoint lacks {', '.join(sorted(missing))}.")
         model._attach_backbones(dtype, **{name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs})

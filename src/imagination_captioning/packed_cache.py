@@ -23,7 +23,7 @@ class PackedCache:
         self._tags: Tensor | None = None  # [pictures, length, 2]
 
     def start(self, features: Tensor, prompts: list[list[int]]) -> Tensor:
-        """Read the pictures and each decoder's prompt. Gives its last state: `[pictures, decoders, width]`."""
+        """Read the pictures and the prompts. Gives each one's last state: `[pictures, decoders, width]`."""
         prefix = self._trunk.prefix(features)
         asked = self._trunk.embed(torch.tensor([token for prompt in prompts for token in prompt]))
         tags = [(SHARED, SHARED)] * prefix.shape[1]

@@ -33,8 +33,8 @@ class ImaginationPipeline(Pipeline):
     model: ImaginationModel
 
     # The model brings its backbones' own.
-    _load_processor = _load_image_processor = _load_video_processor = False
-    _load_feature_extractor = _load_tokenizer = False
+    _load_processor = _load_image_processor = _load_video_processor = False  # type: ignore[assignment]
+    _load_feature_extractor = _load_tokenizer = False  # type: ignore[assignment]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

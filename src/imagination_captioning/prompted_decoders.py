@@ -30,7 +30,7 @@ class PromptedDecoders(nn.Module):
         self.vocabulary = Vocabulary(trunk)
 
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
-        """One decoder's logits after each of a caption's `tokens`, with no cache: `[pictures, n, vocabulary]`."""
+        """One decoder's logits after each of `tokens`, with no cache: `[pictures, n, vocabulary]`."""
         prompt = torch.tensor(self._prompt(style), device=tokens.device).expand(len(tokens), -1)
         text = self.trunk.embed(torch.cat([prompt, tokens], dim=1))
         embeddings = torch.cat([self.trunk.prefix(features), text], dim=1)

@@ -24,7 +24,7 @@ class Trunk(nn.Module):
         self.language = model.model.text_model
         self.head = model.lm_head
         self.tokenizer = tokenizer
-        self.tile_size: int = model.config.vision_config.image_size
+        self.tile_size: int = self.vision.config.image_size
         self.end_token: int = self.tokenize(_END_OF_TURN, as_text=False)[0]
         self.requires_grad_(False).eval()
 

@@ -22,7 +22,7 @@ class Vocabulary:
         self._unusable[list(self.pieces)] = False
 
     def log_chances(self, logits: Tensor) -> Tensor:
-        """Log-probabilities on the CPU, with every way to end counted as a stop, and -inf for unusable tokens."""
+        """Log-probabilities on the CPU. Every way to end counts as a stop, and unusable tokens get -inf."""
         log_chances = logits.float().log_softmax(-1).cpu()
         log_chances[..., self._tokens[STOP]] = log_chances[..., self._stops].logsumexp(-1)
         return log_chances.masked_fill_(self._unusable, -math.inf)

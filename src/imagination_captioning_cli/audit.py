@@ -1,7 +1,6 @@
 """`imagine audit`: how unlike people a captioner writes."""
 
 import json
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -78,7 +77,7 @@ def audit(
         from imagination_captioning.reports.audit_page import audit_page
 
         try:
-            with _plain_warnings(), _parsing_bar() as on_parse:
+            with _parsing_bar() as on_parse:
                 result = run_audit(
                     captions,
                     references,
@@ -117,13 +116,6 @@ def _report_path(output: Path | None, overwrite: bool, inputs: list[Path]) -> Pa
     if output.exists() and not overwrite:
         raise FileExistsError(f"{output} exists. Pass --overwrite to replace it.")
     return output
-
-
-@contextmanager
-def _plain_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: tell(f"warning: {message}", style="yellow")
-        yield
 
 
 @contextmanager

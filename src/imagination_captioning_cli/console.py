@@ -1,5 +1,6 @@
 """How every command talks: results on stdout; progress, warnings and errors on stderr."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,7 +31,7 @@ def progress_bar() -> Progress:
 
 @contextmanager
 def above(bar: Progress) -> Iterator[None]:
-    """Print results while `bar` runs. Where stderr is a log, leave a line of progress there, as no bar shows."""
+    """Print results while `bar` runs. Where stderr is a log, no bar shows, so leave a line there."""
     if not stderr.is_terminal:
         yield
         for task in bar.tasks:
@@ -45,9 +46,11 @@ def above(bar: Progress) -> Iterator[None]:
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
-    """End the command with one line and status 1 on bad input, which the library reports as these errors."""
+    """Give a warning one line. End with one line and status 1 on the errors that stand for bad input."""
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}", style="yellow")
+            yield
     except BrokenPipeError:
         raise  # `imagine ... | head`: typer ends quietly
     except (OSError, ValueError, ImportError) as error:

@@ -1,7 +1,6 @@
 """`imagine data`: count a source's similes, write IdC-I and IdC-II as Parquet, and fill the feature cache."""
 
 import json
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -146,8 +145,7 @@ def encode(
 @contextmanager
 def _sources(data: list[str] | None) -> Iterator[list["DataSpec"]]:
     """The parsed `--data`, with each error and each warning as one line."""
-    with one_line_errors(), warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}", style="yellow")
+    with one_line_errors():
         import datasets
 
         from imagination_captioning.data.spec import DataSpec

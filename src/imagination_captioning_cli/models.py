@@ -1,19 +1,15 @@
 """Load the model that `--model`, `--device` and `--dtype` name."""
 
-import torch
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 
 from imagination_captioning import ImaginationConfig, ImaginationModel, ImaginationPipeline
+from imagination_captioning.backbones import usable_device
 from imagination_captioning.presets import DEFAULT_PRESET, find_model
 
 
 def load_captioner(name: str | None, device: str | None, dtype: str) -> ImaginationModel:
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:  # torch asserts that it was built for the device
-        raise ValueError(f"--device {device}: {str(error).splitlines()[0]}") from error
-
+    chosen = usable_device(device) if device else None
     source = find_model(name or DEFAULT_PRESET)
     stored, _ = PreTrainedConfig.get_config_dict(source)
     if stored.get("model_type") != ImaginationConfig.model_type:
@@ -22,4 +18,4 @@ def load_captioner(name: str | None, device: str | None, dtype: str) -> Imaginat
         model = ImaginationModel.from_pretrained(source, dtype=dtype)
     except SafetensorError as error:
         raise ValueError(f"{name}: its weights are damaged ({error}).") from error
-    return ImaginationPipeline(model=model, device=device).model  # on the device that a pipeline would take
+    return ImaginationPipeline(model=model, device=chosen).model  # on the device that a pipeline would take

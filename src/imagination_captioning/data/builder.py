@@ -113,7 +113,7 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
         reconcile_flickr(pictures, keep_missing=keep_missing)
 
         kind = getattr(config, "captions", "imaginative")
-        groups = defaultdict(list)
+        groups: dict[tuple[str, str], list[Caption]] = defaultdict(list)
         for picture in pictures:
             groups[picture.split, picture.source] += picture.rows(kind)
         captions = list(chain.from_iterable(groups.values()))

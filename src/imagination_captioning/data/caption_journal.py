@@ -22,7 +22,8 @@ class Journal:
             self._database = sqlite3.connect(path, timeout=0)
             self._database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS pictures (file BLOB PRIMARY KEY, stamp TEXT, captions TEXT); COMMIT"
+                "CREATE TABLE IF NOT EXISTS pictures (file BLOB PRIMARY KEY, stamp TEXT, captions TEXT);"
+                "COMMIT"
             )
         except sqlite3.Error as error:
             busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY

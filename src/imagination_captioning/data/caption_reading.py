@@ -27,9 +27,7 @@ _PICTURE_AND_TAB = re.compile(rf"[^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))})\
 
 class Caption(NamedTuple):
     text: str
-    names: tuple[
-        str, ...
-    ]  # all that the file calls the picture, such as its id and its file name; maybe nothing
+    names: tuple[str, ...]  # all that the file calls the picture, such as its id and its file name
 
 
 def read_captions(

@@ -105,7 +105,7 @@ def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
 
 
 def _as_text(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a cell. One is put before an apostrophe too, to be undone."""
+    """An apostrophe keeps a spreadsheet from running a cell. An apostrophe gets one too, to be undone."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r'")) else cell
 
 

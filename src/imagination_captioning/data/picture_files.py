@@ -10,7 +10,7 @@ from ..images import SUFFIXES, find_file
 def find_pictures(paths: Iterable[Path], report: Callable[[str], None]) -> list[str]:
     """Each picture once, a folder's in the order of their names. What can't be listed goes to `report`.
 
-    A file that is named is taken whatever its suffix. In folders, hidden files and subfolders are passed over.
+    A file that is named is taken whatever its suffix. In folders, whatever is hidden is passed over.
     """
     pictures: dict[str, str] = {}  # strings, since a million Path objects would take half a gigabyte
     for path in (find_file(path.expanduser()) for path in paths):

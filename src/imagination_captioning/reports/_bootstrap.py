@@ -37,9 +37,7 @@ def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
     draws = (
         np.bincount(generator.integers(pictures, size=pictures), minlength=pictures) for _ in range(ROUNDS)
     )
-    sums = np.array(
-        [table.sum(axis=0), *(times @ table for times in draws)]
-    )  # the corpus, then its resamples
+    sums = np.array([table.sum(axis=0), *(times @ table for times in draws)])  # the corpus comes first
 
     means, bleu_counts = np.split(sums, [len(system.values)], axis=1)
     measures = dict(zip(BLEU_KEYS, bleu(bleu_counts).T, strict=True)) if counts else {}

@@ -19,7 +19,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from ..backbones import Backbone, best_dtype
+from ..backbones import Backbone, best_dtype, usable_device
 from ..data.atomic import atomic_path
 from ..dual_encoder import DualEncoder
 from ..images import load_image
@@ -56,7 +56,7 @@ class FeatureCache(ABC):
     def __init__(self, backbone: Backbone, root: Path | None = None, device: str | None = None) -> None:
         is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
         self.backbone = backbone if is_commit else backbone.pinned()
-        self.device = _usable_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.device = usable_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         root = root or Path(constants.HF_ASSETS_CACHE, "imagination-captioning", "features")
         commit = self.backbone.revision or _folder_digest(Path(self.backbone.name))
         self.folder = root / f"v{FORMAT_VERSION}" / self.KIND / commit
@@ -149,13 +149,6 @@ class DualEncoderFeatures(FeatureCache):
 
     def _encode(self, pixels: Tensor) -> Tensor:
         return self._model.embed_images(pixels)
-
-
-def _usable_device(name: str) -> torch.device:
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without that device
-        raise ValueError(f"The device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
 
 
 def _folder_digest(folder: Path) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,11 +93,9 @@ class _Block:
 
     def __init__(self, similes: list[Parts]) -> None:
         self._similes = similes
-        holders, self._of_picture, self._of_predicate = (
-            defaultdict(list),
-            defaultdict(list),
-            defaultdict(list),
-        )
+        holders = defaultdict(list)
+        self._of_picture: dict[str, Any] = defaultdict(list)  # a long list becomes an array below
+        self._of_predicate: dict[str, Any] = defaultdict(list)
         for index, simile in enumerate(similes):
             for word in set(simile.subject.split()):
                 holders[word].append(index)

@@ -49,7 +49,8 @@ def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
 
 def _choose_tables(folder: Folder, files: list[Path]) -> dict[Path, str]:
     """The one table of captions, or one for each split: train.csv and test.csv, or train/ and test/."""
-    tables, complaints = [], []
+    tables: list[Path] = []
+    complaints = []
     for file in files:
         if tables and len(file.parts) > len(tables[0].parts):
             break

@@ -20,8 +20,8 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 format: .venv/.dev
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 
 wheel: .venv/.dev
 	$(BIN)/python -m build --wheel

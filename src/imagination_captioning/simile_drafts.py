@@ -18,8 +18,14 @@ from .words import (
 _SUBJECT_TOKENS = 4  # a subject ends at the first fair chance after this many, and after twice as many anyway
 _CHANCE_TO_MOVE_ON = 0.2
 
-_SINGULAR_VERBS = word_set("is has was looks appears seems stands sits contains features shows stretches")
-_PLURAL_VERBS = word_set("are have were look appear seem stand sit contain feature show stretch")
+_SINGULAR_VERBS = word_set(
+    "is has was looks appears seems stands sits contains features shows stretches depicts portrays displays "
+    "illustrates captures represents resembles holds wears"
+)
+_PLURAL_VERBS = word_set(
+    "are have were look appear seem stand sit contain feature show stretch depict portray illustrate "
+    "represent resemble hold wear"
+)
 _BEFORE_LIKE = word_set("is are looks look seems seem feels feel shaped")
 _NEEDS_A_NOUN = (
     ARTICLES | PREPOSITIONS | CONJUNCTIONS | AUXILIARIES | word_set("my your his her its our their")
@@ -30,7 +36,7 @@ _STARTS_A_CLAUSE = AUXILIARIES | PRONOUNS | CONJUNCTIONS | word_set("that this")
 _ABOUT_THE_PICTURE = word_set(
     "image picture painting painted photo photograph drawing illustration artwork art sketch portrait scene "
     "canvas poster frame center centre background foreground object subject main overall entire following "
-    "provided given first answer text word artist bit silhouette"
+    "provided given first answer text word artist bit silhouette simile metaphor"
 )
 # "The feline looks like a cat" gets round the rule against naming the subject twice.
 _OTHER_NAMES = word_set("feline canine equine beverage")

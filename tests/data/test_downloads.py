@@ -1,12 +1,10 @@
 import json
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import datasets
 import pytest
+from loopback import serve
 
 from imagination_captioning.data.sources import SOURCES
 from imagination_captioning.data.spec import DataSpec
@@ -21,7 +19,7 @@ LAYOUTS = {
 @pytest.fixture(params=LAYOUTS)
 def makers(request, lay_out, tmp_path, monkeypatch):
     """Archives in the makers' layout on a loopback server. Gives the config, the files and the requests."""
-    config, served, requests = request.param, tmp_path / "served", []
+    config, served = request.param, tmp_path / "served"
     captions_name, pictures_name = LAYOUTS[config]
     for number, split in enumerate(("train", "val")):
         content = {
@@ -34,16 +32,10 @@ def makers(request, lay_out, tmp_path, monkeypatch):
     for number, path in enumerate(paths):
         shutil.make_archive(f"{served}{path}".removesuffix(".zip"), "zip", tmp_path / str(number))
 
-    class Handler(SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            requests.append(self.path)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=served)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        urls = tuple(f"http://127.0.0.1:{server.server_port}{path}" for path in paths)
+    with serve(served) as (site, requests):
+        urls = tuple(site + path for path in paths)
         monkeypatch.setitem(SOURCES, config, SOURCES[config]._replace(downloads=urls))
         yield config, [served / path[1:] for path in paths], requests
-        server.shutdown()
 
 
 @pytest.mark.parametrize("streaming", [False, True])

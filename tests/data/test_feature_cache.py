@@ -110,7 +110,9 @@ list(cache.fill(pictures))
 
 
 def test_the_command_resumes_and_goes_on_past_a_bad_picture(tiny_trunk, tiny_siglip, lay_out, tmp_path):
-    table = "image,caption,split\na.png,x,train\nbad.png,x,train\nb.png,x,train\nb.png,y,train\nc.png,x,test\n"
+    table = (
+        "image,caption,split\na.png,x,train\nbad.png,x,train\nb.png,x,train\nb.png,y,train\nc.png,x,test\n"
+    )
     folder = lay_out({"a.png": 0, "bad.png": "not a picture", "b.png": 9, "c.png": 99, "c.csv": table}, "own")
 
     def encode(*options):

@@ -1,0 +1,79 @@
+"""What hub.py assumes of each library. If one of these fails after an upgrade, its hook needs rewriting."""
+
+import importlib
+import inspect
+import logging
+from dataclasses import fields
+
+import datasets
+import evaluate
+import pytest
+import transformers
+from transformers.pipelines import PIPELINE_REGISTRY
+
+import imagination_captioning
+from imagination_captioning import ImaginationPipeline, hub, preset
+
+
+def test_transformers_knows_the_task_and_its_default():
+    _, task, _ = PIPELINE_REGISTRY.check_task("imagination-captioning")
+    assert task["impl"] is ImaginationPipeline
+    assert task["default"] == {"model": (preset("zero-shot"), None)}
+
+
+def test_only_the_warning_about_our_default_model_is_dropped(monkeypatch, tiny_checkpoint, caplog):
+    logger = logging.getLogger("transformers.pipelines")
+    monkeypatch.setattr(logger, "handlers", [caplog.handler])
+    task = PIPELINE_REGISTRY.supported_tasks["imagination-captioning"]
+    monkeypatch.setitem(task, "default", {"model": (tiny_checkpoint, None)})
+    transformers.pipeline("imagination-captioning")
+    (warning, *_) = caplog.messages
+    assert tiny_checkpoint in warning, "transformers no longer warns here of a default model"
+
+    caplog.clear()
+    logger.warning(warning.replace(tiny_checkpoint, preset("zero-shot")))
+    assert not caplog.messages, "transformers has reworded its warning about a default model"
+
+
+def test_transformers_still_reads_the_flags_that_skip_its_processors():
+    flags = {name for name in vars(ImaginationPipeline) if name.startswith("_load_")}
+    assert flags == {name for name in vars(transformers.Pipeline) if name.startswith("_load_")}
+
+
+@pytest.mark.parametrize(
+    ("caller", "factory"),
+    [
+        (datasets.load.load_dataset_builder, "dataset_module_factory"),
+        (datasets.inspect.get_dataset_config_names, "dataset_module_factory"),
+        (evaluate.loading.load, "evaluation_module_factory"),
+    ],
+)
+def test_names_are_still_resolved_by_the_factories_that_we_wrap(caller, factory):
+    caller = inspect.unwrap(caller)
+    assert factory in caller.__code__.co_names, f"{caller.__name__} no longer calls {factory}"
+    wrapper = caller.__globals__[factory]
+    assert wrapper.__code__.co_filename == hub.__file__
+    assert next(iter(inspect.signature(wrapper.__wrapped__).parameters)) == "path"
+
+
+def test_the_factories_results_still_have_the_fields_that_we_fill():
+    assert [field.name for field in fields(datasets.load.DatasetModule)][:3] == [
+        "module_path",
+        "hash",
+        "builder_kwargs",
+    ]
+    assert [field.name for field in fields(evaluate.loading.ImportableModule)] == ["module_path", "hash"]
+
+
+def test_other_datasets_and_metrics_load_as_before(tmp_path):
+    (tmp_path / "rows.csv").write_text("word\nsheep\n")
+    rows = datasets.load_dataset(str(tmp_path), split="train", cache_dir=tmp_path / ".cache")
+    assert rows.to_list() == [{"word": "sheep"}]
+    with pytest.raises(FileNotFoundError, match="absent"):
+        evaluate.load(str(tmp_path / "absent.py"))
+
+
+def test_importing_again_does_not_stack_the_hooks():
+    factory = datasets.load.dataset_module_factory
+    importlib.reload(imagination_captioning)
+    assert datasets.load.dataset_module_factory is factory

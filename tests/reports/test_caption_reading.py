@@ -152,3 +152,9 @@ def test_matching_is_one_to_one_and_keeps_equal_names_together(ours, theirs):
     matches = match_pictures(ours, theirs)
     assert len(set(matches.values())) == len(matches)
     assert all(matches[picture] == picture for picture in ours if picture in theirs)
+
+
+def test_an_accent_is_read_the_same_however_it_is_spelt(tmp_path):
+    path = tmp_path / "captions.txt"
+    path.write_text("A caf\u00e9\nA cafe\u0301\n", encoding="utf-8")
+    assert [caption.text for caption in read_captions(path)] == ["A caf\u00e9"] * 2

@@ -1,6 +1,7 @@
 """Read anyone's captions: COCO files, JSON Lines, tables, plain text, and what `imagine caption` writes."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -158,7 +159,8 @@ def _texts(cell: Any, place: str, key: str) -> list[str]:
             text = next((text[name] for name in ("raw", *MACHINE_COLUMNS) if name in text), text)
         if not isinstance(text, str | None):
             raise ValueError(f"{place}: {key} should be text, not {text!r:.40}.")
-        texts.append(_whole_characters(text or "").strip())
+        # One spelling of "é", or the n-gram metrics would take a word and its reference for two words.
+        texts.append(unicodedata.normalize("NFC", _whole_characters(text or "")).strip())
     return texts
 
 

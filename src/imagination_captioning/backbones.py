@@ -26,8 +26,9 @@ class Backbone(NamedTuple):
         if Path(self.name).is_dir():
             return Path(self.name)
         options: dict[str, Any] = {"revision": self.revision, **_FILES, **hub_options}
+        offline: dict[str, Any] = options | {"local_files_only": True}
         try:
-            return Path(snapshot_download(self.name, **options | {"local_files_only": True}))
+            return Path(snapshot_download(self.name, **offline))
         except LocalEntryNotFoundError:
             pass
         try:

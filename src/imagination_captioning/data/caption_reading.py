@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from ..images import SUFFIXES
 from .caption_reading_json import Record, json_records, sheet_records
+from .caption_writers import FORMAT_VERSION
 from .sources.flickr import TOKEN_LINE, read_flickr_captions
 from .splits import PICTURE_COLUMN
 from .tables import MissingColumnError, column_key, read_table
 from .text_files import read_lines
-
-NEWEST_FORMAT = 1  # of the files that `imagine caption` writes
 
 _EITHER = ("caption", "captions", "text", "description", "utterance", "comment", "sentence", "sentences")
 _MACHINE = ("generated_text", "generated_caption", "prediction", "predicted_caption", "hypothesis")
@@ -137,11 +136,11 @@ def _sidecar_records(folder: Path) -> Iterator[Record]:
 
 
 def _check_format(record: Record) -> None:
-    version = str(record.cells.get("format_version") or NEWEST_FORMAT)
-    if version.removesuffix(".0") not in map(str, range(1, NEWEST_FORMAT + 1)):
+    version = str(record.cells.get("format_version") or FORMAT_VERSION)
+    if version.removesuffix(".0") not in map(str, range(1, FORMAT_VERSION + 1)):
         raise ValueError(
-            f"{record.place}: format_version is {version:.20}, and this release reads up to {NEWEST_FORMAT}. "
-            "Upgrade imagination-captioning."
+            f"{record.place}: format_version is {version:.20}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade imagination-captioning."
         )
 
 

@@ -4,13 +4,13 @@ import io
 from itertools import cycle
 from typing import Any
 
-import jinja2
 import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from ._audit_tables import HUMAN, KIND_LABELS, SCORES, SYNTAX_LABELS, Audit, audit_tables, coverage
+from ._templates import TEMPLATES
 
 __all__ = ["audit_page"]
 
@@ -28,14 +28,7 @@ def audit_page(audit: Audit) -> str:
     systems = [{**system, "groups": _flagged_by_kind(system)} for system in corpora]
     if audit["human"]:
         corpora.append({**audit["human"], "name": HUMAN, "colour": _HUMAN_COLOUR})
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("audit_page.html").render(
+    return TEMPLATES.get_template("audit_page.html").render(
         audit=audit,
         systems=systems,
         corpora=corpora,

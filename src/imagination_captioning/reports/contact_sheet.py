@@ -4,10 +4,9 @@ import base64
 import io
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader
-
 from ..data.caption_writers import Captioned, caption_rows, open_output
 from ..images import ImageError, load_image
+from ._templates import TEMPLATES
 
 MAX_PICTURES = 10_000  # about 200 MB of page
 
@@ -15,8 +14,7 @@ _THUMBNAIL = (360, 360)
 
 
 def write_contact_sheet(path: Path, captioned: Captioned) -> None:
-    pages = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
-    page = pages.get_template("contact_sheet.html")
+    page = TEMPLATES.get_template("contact_sheet.html")
     with open_output(path) as file:
         file.writelines(
             page.generate(pictures=captioned(), rows=caption_rows(captioned), thumbnail=_thumbnail)

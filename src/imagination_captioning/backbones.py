@@ -48,7 +48,14 @@ SMOLVLM = Backbone("HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8f
 SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
 
 
-def usable_device(name: str) -> torch.device:
+def backbone_named(name: str | None, default: Backbone) -> Backbone:
+    """A Hub id or a folder. The default's own name stands for its commit too."""
+    return default if name in (None, default.name) else Backbone(str(name))
+
+
+def usable_device(name: str | None) -> torch.device:
+    """The device of that name, or else a GPU if there is one."""
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without that device

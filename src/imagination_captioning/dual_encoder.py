@@ -1,7 +1,7 @@
 """A frozen CLIP or SigLIP, which puts pictures and captions in one space."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import torch
@@ -11,6 +11,10 @@ from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerFast
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from .backbones import Backbone, quiet_loading
+from .caption_features import CaptionFeatures, token_roles
+
+# How far up the text encoder the token states are taken. Trained scorers and cached features depend on it.
+_STATE_DEPTH = 0.75
 
 
 class DualEncoder(nn.Module):
@@ -46,14 +50,36 @@ class DualEncoder(nn.Module):
 
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         """Unit vectors in float32: `[texts, width]`. A text that is too long is cut before its end token."""
+        self.warn_of_long(texts)
+        return torch.stack([features.embedding for features in self.read_texts(texts)])
+
+    def read_texts(self, texts: Sequence[str]) -> list[CaptionFeatures]:
+        """Each text's unit vector, and the states of its own tokens, from one pass."""
         # SigLIP reads its last position, and was trained with padding to full length and no mask.
         tokens = self.tokenizer(
-            list(texts), padding="max_length", truncation=True, max_length=self.max_tokens
+            list(texts),
+            padding="max_length",
+            padding_side="right",
+            truncation=True,
+            max_length=self.max_tokens,
         )
-        if cut := sum(bool(encoding.overflowing) for encoding in tokens.encodings):
-            warnings.warn(
-                f"{cut} of {len(texts)} captions were cut to {self.max_tokens} tokens.", stacklevel=2
-            )
         input_ids = torch.tensor(tokens["input_ids"], device=self.model.device)
-        output = self.model.get_text_features(input_ids=input_ids)
-        return nn.functional.normalize(output.pooler_output.float(), dim=-1)
+        output = self.model.get_text_features(input_ids=input_ids, output_hidden_states=True)
+        embeddings = nn.functional.normalize(output.pooler_output.float(), dim=-1)
+        layer = output.hidden_states[round(_STATE_DEPTH * (len(output.hidden_states) - 1))]
+        states = nn.functional.layer_norm(layer.float(), layer.shape[-1:])  # [texts, tokens, state width]
+
+        features = []
+        for text, encoding, embedding, own in zip(texts, tokens.encodings, embeddings, states, strict=True):
+            length = sum(encoding.attention_mask)
+            roles = token_roles(text, encoding.offsets[:length])
+            features.append(CaptionFeatures(embedding, own[:length], roles))
+        return features
+
+    def warn_of_long(self, texts: Collection[str]) -> None:
+        """One warning, which counts the texts that will be cut."""
+        encodings = (self.tokenizer(text, truncation=True, max_length=self.max_tokens) for text in texts)
+        if cut := sum(bool(tokens.encodings[0].overflowing) for tokens in encodings):
+            warnings.warn(
+                f"{cut} of {len(texts)} captions were cut to {self.max_tokens} tokens.", stacklevel=3
+            )

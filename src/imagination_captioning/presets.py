@@ -6,6 +6,7 @@ from pathlib import Path
 ASSETS = Path(__file__).parent / "assets"
 PRESETS = ("zero-shot",)
 DEFAULT_PRESET = "zero-shot"
+SHIPPED_SCORER = "cscorer"
 
 
 def preset(name: str) -> str:
@@ -32,3 +33,8 @@ def find_model(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
         raise ValueError(f"{name}: not a folder, a Hub id (OWNER/NAME) or a preset ({', '.join(PRESETS)}).")
     return name
+
+
+def find_scorer(name: str | None) -> str:
+    """As `find_model`, with the shipped CScorer as one more name and as the default."""
+    return str(ASSETS / SHIPPED_SCORER) if name in (None, SHIPPED_SCORER) else find_model(str(name))

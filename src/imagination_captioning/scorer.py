@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
+from .caption_features import plain_caption
 from .configuration import ImaginationConfig
 from .dual_encoder import DualEncoder
 
@@ -21,6 +22,7 @@ class CosineScorer(nn.Module):
     def forward(self, pixels: Tensor, captions: Sequence[str]) -> list[float]:
         """The score of each caption of one picture, `[3, size, size]`."""
         picture = self.encoder.embed_images(pixels[None])[0]
+        captions = [plain_caption(caption) for caption in captions]
         distinct = list(dict.fromkeys(captions))
         scores: dict[str, float] = {}
         for start in range(0, len(distinct), _TEXTS_AT_ONCE):

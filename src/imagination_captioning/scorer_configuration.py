@@ -1,0 +1,57 @@
+"""A scorer's config.json: its backbone, the shape of its heads, and what was fitted on validation."""
+
+from typing import Any, Self
+
+from transformers import PreTrainedConfig
+
+from .backbones import SIGLIP, Backbone
+from .configuration import ImaginationConfig
+
+FORMAT_VERSION = 1
+
+
+class ScorerConfig(PreTrainedConfig):
+    """docs/architecture.md describes each field."""
+
+    model_type = "cscorer"
+
+    format_version: int = FORMAT_VERSION
+    dual_encoder: str = SIGLIP.name
+    dual_encoder_revision: str | None = None
+    width: int = 768
+    state_width: int = 768
+
+    heads: int = 3  # 2 has no penalty, 1 has one head for both halves, and 0 is the plain cosine
+    hidden_size: int = 256
+    residual: bool = True
+    token_states: bool = True
+    dropout: float = 0.0
+
+    gamma: float = 0.0
+    score_midpoint: float = 0.5
+    score_slope: float = 1.0
+    # Below these, a half is more like a fake's than a real caption's.
+    subject_midpoint: float | None = None
+    predicate_midpoint: float | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"This scorer (format {self.format_version}) needs a newer imagination-captioning."
+            )
+
+    @property
+    def backbone(self) -> Backbone:
+        return Backbone(self.dual_encoder, self.dual_encoder_revision)
+
+    @classmethod
+    def of_captioner(cls, config: ImaginationConfig) -> Self:
+        """The scorer inside a captioner. Its map is over the cosine, and ours over (cosine + 1) / 2."""
+        return cls(
+            dual_encoder=config.dual_encoder,
+            dual_encoder_revision=config.dual_encoder_revision,
+            heads=0,
+            score_midpoint=(config.score_midpoint + 1) / 2,
+            score_slope=2 * config.score_slope,
+        )

@@ -1,10 +1,9 @@
 """`load_dataset("idc-ii")`: each simile of IdC-I with three fakes, which a good metric scores lower."""
 
 import warnings
-from random import Random
 
 from .builder import IdcBuilder, IdcConfig
-from .fakes import FAKE_KINDS, hard_fakes, paper_fakes
+from .fakes import FAKE_KINDS, make_fakes
 from .records import Caption
 
 
@@ -16,8 +15,7 @@ class IdcII(IdcBuilder):
 
     def _rows(self, captions: list[Caption], split: str) -> list[tuple]:
         source = captions[0].source
-        make_fakes = hard_fakes if self.config.fakes == "hard" else paper_fakes
-        fakes = make_fakes(captions, Random(f"{self.config.seed}:{source}:{split}"))
+        fakes = make_fakes(captions, self.config.fakes, self.config.seed, split)
         rows = [(*caption, *three) for caption, three in zip(captions, fakes, strict=True) if three]
         if len(rows) < len(captions):
             warnings.warn(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import datasets
 
 from .corpus import CONFIGS
+from .records import Caption
 from .splits import split_named
 
 
@@ -23,10 +24,23 @@ class DataSpec(NamedTuple):
             )
         return cls(config.lower(), data_dir or None)
 
+    def __str__(self) -> str:
+        return self.config if self.data_dir is None else f"{self.config}:{self.data_dir}"
+
     def load(self, dataset: str, **options: Any) -> datasets.DatasetDict:
         """`dataset` is "idc-i" or "idc-ii". Pictures come as `{"path", "bytes"}`, for `load_image`."""
         splits = datasets.load_dataset(dataset, self.config, data_dir=self.data_dir, **options)
         return splits.cast_column("image", datasets.Image(decode=False))
+
+    def captions(self) -> dict[str, list[Caption]]:
+        """Every caption that has its picture, literal ones too, by split."""
+        return {
+            str(split): [
+                Caption(row["image"]["path"], *(row[field] or "" for field in Caption._fields[1:]))
+                for row in rows.to_list()
+            ]
+            for split, rows in self.load("idc-i", captions="all").items()
+        }
 
     def pictures(self, captions: str = "all", splits: Sequence[str] | None = None) -> list[str]:
         """The path of each picture that has such `captions` in one of `splits`, once."""

@@ -75,7 +75,7 @@ def complete_splits(pictures: list[Picture], seed: int) -> None:
 def _paper_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]] | None:
     """The paper's held-out paintings, or None for a partial copy, which has too few to draw from."""
     by_similes = defaultdict(list)
-    for picture in sorted(pictures, key=lambda picture: _lot(picture, seed)):
+    for picture in sorted(pictures, key=lambda picture: lot(picture.id, seed)):
         by_similes[min(4, sum(map(is_imaginative, picture.captions)))].append(picture)
     literal = [picture for picture in by_similes[0] if len(picture.captions) >= 5]
     if len(by_similes[3]) < _PAPER_DRAW or len(literal) < 2 * _PAPER_DRAW:
@@ -89,13 +89,13 @@ def _paper_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]] 
 def _hash_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]]:
     held_out = defaultdict(list)
     for picture in pictures:
-        lot = _lot(picture, seed)
-        if lot < 2 * _HELD_OUT_SHARE:
-            held_out["test" if lot < _HELD_OUT_SHARE else "validation"].append(picture)
+        drawn = lot(picture.id, seed)
+        if drawn < 2 * _HELD_OUT_SHARE:
+            held_out["test" if drawn < _HELD_OUT_SHARE else "validation"].append(picture)
     # A picture alone in its split has no other to make fakes from.
     return {split: members for split, members in held_out.items() if len(members) > 1}
 
 
-def _lot(picture: Picture, seed: int) -> float:
-    """A number in [0, 1) that depends on nothing but the picture's id and the seed."""
-    return int.from_bytes(hashlib.sha256(f"{seed}:{picture.id}".encode()).digest()[:6]) / 2**48
+def lot(name: str, seed: int) -> float:
+    """A number in [0, 1) that depends on nothing but the name and the seed."""
+    return int.from_bytes(hashlib.sha256(f"{seed}:{name}".encode()).digest()[:6]) / 2**48

@@ -1,1 +1,1 @@
-"""What training needs: for now, the cache of frozen-backbone features."""
+"""Training: the cache of frozen features, one loop on accelerate, and the scorer as a task for it."""

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NamedTuple
 import torch
 from huggingface_hub import constants
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from ..backbones import Backbone, best_dtype, usable_device
@@ -46,17 +46,16 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-class FeatureCache(ABC):
-    """One backbone's features by `picture_key`. A subclass says which features."""
+class FeatureFiles:
+    """A folder of one backbone's features, a file for each key. A subclass says which features."""
 
     KIND: ClassVar[str]
     MODEL: ClassVar[type[Trunk | DualEncoder]]
-    STORED_AS: ClassVar[torch.dtype]
 
     def __init__(self, backbone: Backbone, root: Path | None = None, device: str | None = None) -> None:
         is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
         self.backbone = backbone if is_commit else backbone.pinned()
-        self.device = usable_device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.device = usable_device(device)
         root = root or Path(constants.HF_ASSETS_CACHE, "imagination-captioning", "features")
         commit = self.backbone.revision or _folder_digest(Path(self.backbone.name))
         self.folder = root / f"v{FORMAT_VERSION}" / self.KIND / commit
@@ -68,13 +67,41 @@ class FeatureCache(ABC):
         except (FileNotFoundError, SafetensorError):
             return False
 
-    def __getitem__(self, key: str) -> Tensor:
-        """The picture's features, in float32."""
+    def unload(self) -> None:
+        """Free the backbone's memory. Reading needs none."""
+        vars(self).pop("_model", None)
+
+    def _read(self, key: str) -> dict[str, Tensor]:
         try:
-            with safe_open(self._file(key), "pt") as file:
-                return file.get_tensor(_TENSOR).to(torch.float32, copy=True)
+            return load(self._file(key).read_bytes())
         except (FileNotFoundError, SafetensorError):
             raise KeyError(f"{key} is not in {self.folder}. `imagine data encode` fills it.") from None
+
+    def _write(self, key: str, tensors: dict[str, Tensor]) -> None:
+        for tensor in tensors.values():
+            if not tensor.isfinite().all():
+                raise ValueError(f"{self.backbone.name}: its features are not finite in {tensor.dtype}.")
+        metadata = {"format_version": str(FORMAT_VERSION), "backbone": self.backbone.name}
+        self._file(key).parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(self._file(key)) as scratch:
+            scratch.write_bytes(save({name: each.contiguous() for name, each in tensors.items()}, metadata))
+
+    def _file(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.safetensors"
+
+    @cached_property
+    def _model(self) -> Any:
+        return self.MODEL.load(self.backbone, best_dtype(self.device)).to(self.device)
+
+
+class FeatureCache(FeatureFiles, ABC):
+    """Pictures' features by `picture_key`."""
+
+    STORED_AS: ClassVar[torch.dtype]
+
+    def __getitem__(self, key: str) -> Tensor:
+        """The picture's features, in float32."""
+        return self._read(key)[_TENSOR].float()
 
     def fill(self, pictures: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
         """Encode the pictures that are not cached yet. The backbone is loaded only if there is one."""
@@ -109,20 +136,8 @@ class FeatureCache(ABC):
     def _store(self, pixels: dict[str, Tensor]) -> None:
         with torch.inference_mode():
             batch = self._encode(torch.stack(list(pixels.values()))).to("cpu", self.STORED_AS)
-        if not batch.isfinite().all():
-            raise ValueError(f"{self.backbone.name}: its features are not finite in {self.STORED_AS}.")
-        metadata = {"format_version": str(FORMAT_VERSION), "backbone": self.backbone.name}
         for key, features in zip(pixels, batch, strict=True):
-            self._file(key).parent.mkdir(parents=True, exist_ok=True)
-            with atomic_path(self._file(key)) as scratch:
-                scratch.write_bytes(save({_TENSOR: features.contiguous()}, metadata))
-
-    def _file(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.safetensors"
-
-    @cached_property
-    def _model(self) -> Any:
-        return self.MODEL.load(self.backbone, best_dtype(self.device)).to(self.device)
+            self._write(key, {_TENSOR: features})
 
     @abstractmethod
     def _encode(self, pixels: Tensor) -> Tensor:

@@ -14,6 +14,16 @@ _CANNOT_FOLLOW_A_DETERMINER = _DETERMINERS | word_set(
 )
 
 
+def break_literal(caption: str, rng: Random) -> str | None:
+    """Any of the three mistakes, in a caption that has no keyword."""
+    words = caption.rstrip(".!? ").split()
+    if len(words) < 3:
+        return None
+    no_keyword = range(2, 2)  # a cut keeps at least the words before it
+    attempts = (way(words, no_keyword, rng) for way in rng.sample((cut, scramble, stutter), 3))
+    return next((" ".join(broken) for broken in attempts if broken and broken != words), None)
+
+
 def cut(words: list[str], keyword: range, rng: Random) -> list[str] | None:
     """Stop, late in the predicate, on a word that promises more: "The sky looks like a"."""
     ends = [end for end in range(keyword.stop, len(words)) if words[end - 1].lower() in _CANNOT_END]
@@ -49,7 +59,7 @@ def scramble(words: list[str], keyword: range, rng: Random) -> list[str] | None:
             if _impossible_pairs(shuffled) > _impossible_pairs(words):
                 return shuffled
     phrase = words[keyword.start : keyword.stop]
-    if len(phrase) == 1 or "likely" in map(str.lower, phrase):  # "likely is" would be sound
+    if len(phrase) <= 1 or "likely" in map(str.lower, phrase):  # "likely is" would be sound
         return None
     backwards = " ".join(phrase[::-1]).lower()
     backwards = backwards.capitalize() if phrase[0][0].isupper() else backwards

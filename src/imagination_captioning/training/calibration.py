@@ -1,0 +1,62 @@
+"""Fit, on validation, what turns a scorer's three parts into a score: gamma and the logistic map."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+from torch import Tensor
+
+from ..scorer_heads import Parts
+from .scorer_loss import GRAMMAR_MISTAKE, PREDICATE_FAILURE, REAL, SUBJECT_FAILURE
+
+_GAMMAS = (0.0, *np.geomspace(0.002, 1, 28).round(4).tolist())
+# On logits per standard deviation. They keep a map rising and finite, however few the captions.
+_GENTLEST_SLOPE, _SLOPE_DECAY = 0.1, 1e-3
+
+
+class Calibration(NamedTuple):
+    """Fields of `ScorerConfig`."""
+
+    gamma: float
+    score_midpoint: float
+    score_slope: float
+    subject_midpoint: float
+    predicate_midpoint: float
+
+
+def wins(scores: Tensor) -> Tensor:
+    """From `[tuples, 4]`, whether the real caption beats each of its three fakes. A tie is a loss."""
+    return scores[:, [REAL]] > scores[:, [SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE]]
+
+
+def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:
+    """`parts` are `[tuples, 4]`. Unless it is given, gamma is the least of those that rank best."""
+    if gamma is None:
+        gamma = max(_GAMMAS, key=lambda gamma: int(wins(parts.raw(gamma)).sum()))
+    raw = parts.raw(gamma)
+    return Calibration(
+        gamma,
+        *fit_logistic(raw[:, REAL], raw[:, REAL + 1 :]),
+        subject_midpoint=fit_logistic(parts.subject[:, REAL], parts.subject[:, SUBJECT_FAILURE])[0],
+        predicate_midpoint=fit_logistic(parts.predicate[:, REAL], parts.predicate[:, PREDICATE_FAILURE])[0],
+    )
+
+
+def fit_logistic(real: Tensor, fake: Tensor) -> tuple[float, float]:
+    """The midpoint and slope of the likeliest logistic curve, with as much weight on `real` as on `fake`."""
+    highs, lows = (scores.flatten().to("cpu", torch.float64).numpy() for scores in (real, fake))
+    centre = (highs.mean() + lows.mean()) / 2
+    spread = np.concatenate([highs, lows]).std() or 1.0
+    highs, lows = (highs - centre) / spread, (lows - centre) / spread
+
+    def cost(curve: np.ndarray) -> tuple[float, np.ndarray]:
+        slope, shift = curve
+        high, low = slope * highs + shift, slope * lows + shift
+        value = -log_expit(high).mean() - log_expit(-low).mean() + _SLOPE_DECAY * slope**2
+        by_slope = (expit(low) * lows).mean() - (expit(-high) * highs).mean() + 2 * _SLOPE_DECAY * slope
+        return value, np.array([by_slope, expit(low).mean() - expit(-high).mean()])
+
+    slope, shift = minimize(cost, [1.0, 0.0], jac=True, bounds=[(_GENTLEST_SLOPE, None), (None, None)]).x
+    return float(centre - spread * shift / slope), float(slope / spread)

@@ -1,0 +1,173 @@
+"""The one training loop, on accelerate. A `Task` says what is trained.
+
+A step's batch, learning rate and dropout all follow from the seed and the step's number. So the weights, the
+optimizer's moments and that number are the whole state, and a killed run resumes to the very same result.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+
+from ..progress import Track
+from .run_folder import RunFolder
+from .settings import TrainingSettings
+
+Figures = dict[str, float]
+
+_WARM_UP_SHARE = 0.05
+
+
+class Task(ABC):
+    """Every rank calls `losses` and `validate`, which share out the work. One calls the rest."""
+
+    model: nn.Module  # its weights that require a gradient are trained
+    examples: int
+
+    @abstractmethod
+    def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
+        """The parts of the loss on those examples, to be summed. `model` is wrapped for the ranks."""
+
+    @abstractmethod
+    def validate(self) -> Figures:
+        """Figures on held-out data, the same on every rank. The best checkpoint has the highest "merit"."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write the model as it was last validated."""
+
+    @abstractmethod
+    def write_card(self, folder: Path, best: Figures) -> None:
+        """Write README.md, given the saved model's validation."""
+
+
+@dataclass
+class _Progress:
+    step: int = 0
+    history: list[Figures] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)  # since the last validation
+
+
+def best_of(history: list[Figures]) -> Figures:
+    """The earliest, of equals."""
+    return max(history, key=lambda figures: figures["merit"])
+
+
+@dataclass
+class Loop:
+    task: Task
+    settings: TrainingSettings
+    accelerator: Accelerator
+    folder: RunFolder
+    track: Track
+    on_validation: Callable[[Figures], None]
+
+    def run(self) -> list[Figures]:
+        """Train, leave the best checkpoint in the folder, and return each validation."""
+        history = self.folder.finished_history()
+        self.accelerator.wait_for_everyone()  # all have read the folder before one writes in it
+        if history:
+            return history
+        if (
+            self.task.examples
+            and self.task.examples // self._steps_per_epoch < self.accelerator.num_processes
+        ):
+            raise ValueError("A batch has fewer examples than there are ranks. Raise batch_size.")
+        with self.folder.claimed() if self.accelerator.is_main_process else nullcontext():
+            self.accelerator.wait_for_everyone()
+            history = self._train()
+            if self.accelerator.is_main_process:
+                self.task.write_card(self.folder.path, best_of(history))
+                self.folder.finish(history)
+        return history
+
+    def _train(self) -> list[Figures]:
+        settings, accelerator = self.settings, self.accelerator
+        weights = list(self.task.model.to(accelerator.device).parameters())
+        if not any(weight.requires_grad for weight in weights):  # all there is to fit is fitted on validation
+            progress = _Progress()
+            self._validate(progress)
+            return progress.history
+
+        trained = [weight for weight in weights if weight.requires_grad]
+        optimizer = torch.optim.AdamW(trained, settings.learning_rate, weight_decay=settings.weight_decay)
+        progress = _Progress(**self.folder.load_state(optimizer) or {})
+        model, stepper = accelerator.prepare(self.task.model, optimizer)
+        logged = {name: str(value) for name, value in settings.essentials().items()}
+        accelerator.init_trackers("logs", logged)
+
+        steps = range(progress.step, self._steps)
+        description = f"Training from step {progress.step:,}" if progress.step else "Training"
+        for step in self.track(steps, len(steps), description):
+            progress.losses.append(self._step(model, stepper, step))
+            progress.step = step + 1
+            is_due = progress.step % (settings.validate_every or self._steps_per_epoch) == 0
+            if is_due or progress.step == self._steps:
+                self._validate(progress)
+            if accelerator.is_main_process and progress.step % settings.save_every == 0:
+                self.folder.save_state(optimizer, asdict(progress))
+        for tracker in accelerator.trackers:
+            tracker.finish()
+        return progress.history
+
+    def _step(self, model: nn.Module, optimizer: torch.optim.Optimizer, step: int) -> float:
+        seeds = np.random.SeedSequence([self.settings.seed, step, self.accelerator.process_index])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        rate = self._learning_rate(step)
+        for group in optimizer.param_groups:
+            group["lr"] = rate
+
+        epoch, place = divmod(step, self._steps_per_epoch)
+        batch = _batches(self.task.examples, self._steps_per_epoch, self.settings.seed, epoch)[place]
+        parts = self.task.losses(model.train(), batch.tolist())
+        loss = torch.stack(list(parts.values())).sum()
+        if not loss.isfinite():
+            raise ValueError(f"The loss is {loss.item()} at step {step + 1}. Try a lower learning_rate.")
+        self.accelerator.backward(loss)
+        optimizer.step()
+        optimizer.zero_grad()
+
+        figures = {f"train/{name}": part.item() for name, part in {"loss": loss, **parts}.items()}
+        self.accelerator.log(figures | {"train/learning_rate": rate}, step + 1)
+        return loss.item()
+
+    def _validate(self, progress: _Progress) -> None:
+        self.task.model.eval()
+        with torch.no_grad():
+            figures = self.task.validate()
+        self.accelerator.log({f"validation/{name}": value for name, value in figures.items()}, progress.step)
+        loss = {"loss": float(np.mean(progress.losses))} if progress.losses else {}
+        progress.history.append({"step": progress.step, **loss, **figures})
+        progress.losses.clear()
+        if self.accelerator.is_main_process:
+            if best_of(progress.history) is progress.history[-1]:
+                self.task.save(self.folder.path)
+            self.on_validation(progress.history[-1])
+
+    def _learning_rate(self, step: int) -> float:
+        if self.settings.schedule == "constant":
+            return self.settings.learning_rate
+        warmth = min(1, (step + 1) / (_WARM_UP_SHARE * self._steps))
+        return self.settings.learning_rate * warmth * (1 + math.cos(math.pi * step / self._steps)) / 2
+
+    @property
+    def _steps_per_epoch(self) -> int:
+        return math.ceil(self.task.examples / self.settings.batch_size)
+
+    @property
+    def _steps(self) -> int:
+        return self.settings.max_steps or self.settings.epochs * self._steps_per_epoch
+
+
+@lru_cache(maxsize=1)
+def _batches(examples: int, count: int, seed: int, epoch: int) -> list[np.ndarray]:
+    """Of equal size, so that no epoch ends on a batch with nothing to contrast."""
+    return np.array_split(np.random.default_rng([seed, epoch]).permutation(examples), count)

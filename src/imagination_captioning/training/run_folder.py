@@ -1,0 +1,122 @@
+"""A training run's output folder: its record, and the state from which a killed run goes on.
+
+Each file appears whole or not at all, and none is a pickle, as accelerate's own states are.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from ..data.atomic import atomic_path
+from ..data.text_files import read_json
+
+FORMAT_VERSION = 1
+
+_MODEL_FILES = ("config.json", "model.safetensors", "README.md")
+
+
+class RunFolder:
+    """`identity` is all that the result depends on. Only a run with the same identity is resumed."""
+
+    def __init__(self, path: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
+        self.path = path
+        self.identity = json.loads(json.dumps(identity))  # as it will be read back
+        self._overwrite = overwrite
+        self._record = path / "training.json"
+        self._state = path / "resume.safetensors"
+        self._check()
+
+    def add_to_identity(self, **facts: Any) -> None:
+        """For what is known only after a long wait, which a wrong folder should not cost."""
+        self.identity |= facts
+        self._check()
+
+    def finished_history(self) -> list[dict[str, float]] | None:
+        """The validations of this very run, if it has already ended."""
+        record = self._stored_record()
+        is_whole = all((self.path / name).is_file() for name in _MODEL_FILES)
+        return record.get("history") if is_whole and record.get("identity") == self.identity else None
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder for this run. One rank does so, and only that rank writes."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise OSError(f"{self.path}: another run is training into this folder.") from None
+        with lock:
+            for leftover in self.path.glob(f".{'[0-9a-f]' * 16}.tmp"):
+                leftover.unlink()
+            if self._stored_record().get("identity") != self.identity:
+                self._state.unlink(missing_ok=True)
+            self._write_record(history=None)
+            yield
+
+    def save_state(self, optimizer: torch.optim.Optimizer, progress: dict[str, Any]) -> None:
+        """The trained weights and their moments. Frozen weights are no part of an optimizer."""
+        tensors = {}
+        for index, weight in enumerate(_weights(optimizer)):
+            for name, tensor in {"weight": weight, **optimizer.state.get(weight, {})}.items():
+                tensors[f"{index}.{name}"] = tensor.detach().cpu().contiguous()
+        with atomic_path(self._state) as scratch:
+            scratch.write_bytes(save(tensors, {"progress": json.dumps(progress)}))
+
+    def load_state(self, optimizer: torch.optim.Optimizer) -> dict[str, Any] | None:
+        """Restore what `save_state` was given, and return its `progress`."""
+        if not self._state.exists():
+            return None
+        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        try:
+            with safe_open(self._state, "pt") as file:
+                progress = json.loads(file.metadata()["progress"])
+                for key in file.keys():  # noqa: SIM118
+                    place, _, name = key.partition(".")
+                    moments[int(place)][name] = file.get_tensor(key).clone()
+        except SafetensorError as error:
+            raise ValueError(f"{self._state}: damaged ({error}). Delete it to start again.") from None
+        for index, weight in enumerate(_weights(optimizer)):
+            weight.data.copy_(moments[index].pop("weight"))
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(moments)})
+        return progress
+
+    def finish(self, history: list[dict[str, float]]) -> None:
+        self._write_record(history)
+        self._state.unlink(missing_ok=True)
+
+    def _check(self) -> None:
+        if self.path.is_file():
+            raise NotADirectoryError(f"{self.path}: this is a file, and the output is a folder.")
+        if self._overwrite:
+            return
+        stored = self._stored_record().get("identity")
+        if stored is None:
+            if taken := [name for name in (*_MODEL_FILES, self._record.name) if (self.path / name).exists()]:
+                raise FileExistsError(f"{self.path / taken[0]} exists. Pass --overwrite to replace it.")
+        elif changed := [name for name, value in self.identity.items() if stored.get(name) != value]:
+            raise FileExistsError(
+                f"{self.path} holds a run that differs in {', '.join(changed)}. "
+                "Choose another --output, or pass --overwrite to replace it."
+            )
+
+    def _stored_record(self) -> dict[str, Any]:
+        record = read_json(self._record) if self._record.exists() else None
+        return record if isinstance(record, dict) and record.get("format_version") == FORMAT_VERSION else {}
+
+    def _write_record(self, history: list[dict[str, float]] | None) -> None:
+        record = {"format_version": FORMAT_VERSION, "identity": self.identity, "history": history}
+        with atomic_path(self._record) as scratch:
+            scratch.write_text(json.dumps(record, indent=2) + "\n")
+
+
+def _weights(optimizer: torch.optim.Optimizer) -> list[Tensor]:
+    return [weight for group in optimizer.param_groups for weight in group["params"]]

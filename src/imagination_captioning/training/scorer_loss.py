@@ -1,0 +1,59 @@
+"""CScorer's loss: Tran and Okatani (2022), section 4, with the text-to-image term that their code adds."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from ..scorer_heads import Parts, Readings, agreement
+
+# The order of an example's captions.
+REAL, SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE = range(4)
+
+
+class Batch(NamedTuple):
+    pictures: Tensor  # [examples, width]
+    readings: Readings  # [examples, 4, ...]
+    present: Tensor  # [examples, 4]: a literal caption lacks some fakes
+    rivals: Tensor  # [examples, examples]: whether one's captions count as wrong for the other's picture
+
+
+def scorer_losses(batch: Batch, *, scale: float, gamma: float, has_penalty: bool) -> dict[str, Tensor]:
+    """Each picture must pick its own real caption, three times over, and the penalty must find mistakes.
+
+    - subject: by the subject score, among the batch's real captions and subject failures;
+    - predicate: likewise;
+    - combined: by the whole score, among all the batch's captions;
+    - picture: each real caption must pick its own picture, by the subject score;
+    - penalty: binary cross entropy, 0 for a real caption and 1 for a grammar mistake.
+
+    Scores lie in [0, 1], and `scale` makes logits of them. The paper's scale is 1.
+    """
+    pictures, readings, present, rivals = batch
+    examples = torch.arange(len(pictures), device=pictures.device)
+    subject, predicate = (  # [picture, example, caption]
+        agreement(torch.einsum("pw,ecw->pec", pictures, half))
+        for half in (readings.subject, readings.predicate)
+    )
+    combined = Parts(subject, predicate, readings.penalty_logit.sigmoid()).raw(gamma)
+    competing = (rivals | (examples[:, None] == examples))[..., None] & present
+
+    def logits(scores: Tensor) -> Tensor:
+        return (scale * scores).masked_fill(~competing, -torch.inf)
+
+    def pick_caption(scores: Tensor, kinds: list[int]) -> Tensor:
+        return cross_entropy(logits(scores)[..., kinds].flatten(1), examples * len(kinds))
+
+    losses = {
+        "subject": pick_caption(subject, [REAL, SUBJECT_FAILURE]),
+        "predicate": pick_caption(predicate, [REAL, PREDICATE_FAILURE]),
+        "combined": pick_caption(combined, [REAL, SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE]),
+        "picture": cross_entropy(logits(subject)[..., REAL].T, examples),
+    }
+    if has_penalty:
+        judged = present[:, [REAL, GRAMMAR_MISTAKE]]
+        verdicts = readings.penalty_logit[:, [REAL, GRAMMAR_MISTAKE]]
+        truth = verdicts.new_tensor([0.0, 1.0]).expand_as(verdicts)
+        losses["penalty"] = binary_cross_entropy_with_logits(verdicts[judged], truth[judged])
+    return losses

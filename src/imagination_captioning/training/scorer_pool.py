@@ -1,0 +1,147 @@
+"""The examples that a scorer learns from and is validated on. Test splits are never read into it.
+
+The pool is fixed, so each caption is encoded once. Shares of it are drawn by lot, so a larger share holds a
+smaller one and finds it in the cache.
+"""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple
+
+from ..data.fakes import make_fakes
+from ..data.fakes.mistakes import break_literal
+from ..data.records import Caption
+from ..data.spec import DataSpec
+from ..data.splits import PAPER_SEED, lot
+from .scorer_settings import ScorerSettings
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500  # of the pictures of a source that has no validation split
+_MOST_QUERIES = 1000
+
+
+class Example(NamedTuple):
+    picture: str
+    captions: tuple[str | None, ...]  # the real one, then each kind of fake or None
+
+    @property
+    def texts(self) -> list[str]:
+        return [caption for caption in self.captions if caption is not None]
+
+
+@dataclass
+class Pool:
+    training: list[Example] = field(default_factory=list)
+    tuples: dict[str, list[Example]] = field(default_factory=dict)  # for validation, by recipe of fakes
+    queries: dict[str, list[Example]] = field(default_factory=dict)  # held-out literal captions, by source
+    sources: list[str] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Example]:
+        for examples in (self.training, *self.tuples.values(), *self.queries.values()):
+            yield from examples
+
+    def keep_only(self, pictures: set[str]) -> None:
+        """Drop the examples of every other picture, and any group that this empties."""
+        self.training = [example for example in self.training if example.picture in pictures]
+        for groups in (self.tuples, self.queries):
+            for name, examples in list(groups.items()):
+                groups[name] = [example for example in examples if example.picture in pictures]
+                if not groups[name]:
+                    del groups[name]
+
+
+def gather_pool(settings: ScorerSettings) -> Pool:
+    shares = {"paper": settings.paper_share, "hard": settings.hard_share}
+    shares = {recipe: share for recipe, share in shares.items() if share}
+    pool = Pool(tuples={recipe: [] for recipe in shares})
+    for source, (training, validation) in _splits_by_source(settings.data).items():
+        pool.sources.append(source)
+        with_fakes = [
+            example
+            for recipe, share in shares.items()
+            for example in _tuples(training, recipe, "train")
+            if _is_drawn(f"{recipe}:{example.captions[0]}", share)
+        ]
+        covered = {(example.picture, example.captions[0]) for example in with_fakes}
+        bare = [row for row in training if row.keyword and (row.image, row.caption) not in covered]
+        pool.training += with_fakes + [_example(row) for row in bare]
+        pool.training += [
+            _example(row, mistake=_is_drawn(f"mistake:{row.caption}", settings.mistake_share))
+            for row in _literal(training, settings.literal_captions)
+        ]
+        for recipe in shares:
+            pool.tuples[recipe] += _tuples(validation, recipe, "validation")
+        queries = _literal(validation, min(settings.literal_captions, _MOST_QUERIES))
+        if len({row.image for row in queries}) > 1:
+            pool.queries[source] = [_example(row) for row in queries]
+    if not any(pool.tuples.values()):
+        _validate_on_training(pool, settings)
+    return pool
+
+
+def _splits_by_source(data: Sequence[str]) -> dict[str, tuple[list[Caption], list[Caption]]]:
+    """Each source's captions for training and for validation."""
+    sources: dict[str, tuple[list[Caption], list[Caption]]] = defaultdict(lambda: ([], []))
+    for spec in dict.fromkeys(map(DataSpec.parse, data)):
+        splits = spec.captions()
+        training, validation = splits.get("train", []), splits.get("validation", [])
+        held_out = _held_out(training, has_validation={row.source for row in validation})
+        for row in training:
+            sources[row.source][row.image in held_out].append(row)
+        for row in validation:
+            sources[row.source][1].append(row)
+    return sources
+
+
+def _held_out(training: list[Caption], has_validation: set[str]) -> set[str | None]:
+    pictures: dict[str, dict[str | None, float]] = defaultdict(dict)
+    for row in training:
+        if row.source not in has_validation:
+            pictures[row.source][row.image] = lot(f"held out:{row.image_id}", PAPER_SEED)
+    held_out: set[str | None] = set()
+    for lots in pictures.values():
+        count = min(int(_HELD_OUT_SHARE * len(lots)), _MOST_HELD_OUT)
+        if count > 1:  # a picture alone has no other to be told from
+            held_out.update(sorted(lots, key=lots.__getitem__)[:count])
+    return held_out
+
+
+def _tuples(rows: list[Caption], recipe: str, split: str) -> list[Example]:
+    """The rows of IdC-II."""
+    similes = [row for row in rows if row.keyword]
+    fakes = make_fakes(similes, recipe, PAPER_SEED, split) if similes else []
+    pairs = zip(similes, fakes, strict=True)
+    return [Example(str(row.image), (row.caption, *three)) for row, three in pairs if three]
+
+
+def _literal(rows: list[Caption], most: int) -> list[Caption]:
+    """First those whose picture has a simile, since that picture is encoded anyway."""
+    have_similes = {row.image for row in rows if row.keyword}
+    literal = (row for row in rows if not row.keyword)
+    return sorted(literal, key=lambda row: (row.image not in have_similes, lot(row.caption, PAPER_SEED)))[
+        :most
+    ]
+
+
+def _example(row: Caption, *, mistake: bool = False) -> Example:
+    broken = break_literal(row.caption, Random(row.caption)) if mistake else None
+    return Example(str(row.image), (row.caption, None, None, broken))
+
+
+def _is_drawn(name: str, share: float) -> bool:
+    return lot(name, PAPER_SEED) < share
+
+
+def _validate_on_training(pool: Pool, settings: ScorerSettings) -> None:
+    data = ", ".join(settings.data)
+    tuples = [example for example in pool.training if all(example.captions)]
+    if not tuples:
+        raise ValueError(f"{data}: a scorer needs similes of at least two training pictures, to make fakes.")
+    warnings.warn(
+        f"{data}: no two validation pictures have similes, so the training similes stand in for them. "
+        "The figures and the fitted map will flatter the scorer.",
+        stacklevel=1,
+    )
+    pool.tuples = {"training": tuples}

@@ -1,0 +1,134 @@
+"""CScorer as a task for the training loop: its batches, its validation, and the files that it leaves."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from ..data.atomic import atomic_path
+from ..data.fakes import FAKE_KINDS
+from ..scorer_heads import WEIGHTS_FILE, Parts, Readings, ScorerHeads
+from .calibration import calibrate, wins
+from .loop import Figures, Task
+from .ranks import join_shares, own_share
+from .scorer_card import scorer_card
+from .scorer_features import ScorerFeatures
+from .scorer_loss import REAL, Batch, scorer_losses
+from .scorer_pool import Example, Pool
+from .scorer_settings import ScorerSettings
+
+_TUPLES_AT_ONCE = 256
+
+
+class ScorerTask(Task):
+    model: ScorerHeads
+
+    def __init__(
+        self,
+        heads: ScorerHeads,
+        pool: Pool,
+        features: ScorerFeatures,
+        settings: ScorerSettings,
+        accelerator: Accelerator,
+    ) -> None:
+        self.model = heads
+        self.examples = len(pool.training)
+        self.pool = pool
+        self.features = features
+        self.settings = settings
+        self.accelerator = accelerator
+
+    def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
+        """Each rank reads its share of the captions, and all of them compete for every picture."""
+        examples = [self.pool.training[index] for index in batch]
+        rivals = ~self._same_picture(examples, examples)
+        if not self.settings.mask_same_picture:
+            rivals.fill_(True)
+        return scorer_losses(
+            Batch(self._pictures(examples), self._read(model, examples), self._present(examples), rivals),
+            scale=self.settings.logit_scale,
+            gamma=self.settings.loss_gamma,
+            has_penalty=self.model.penalty is not None,
+        )
+
+    def validate(self) -> Figures:
+        """Fit gamma and the map, then measure. The merit is the mean of the accuracies and the retrievals."""
+        parts = {recipe: self._parts(tuples) for recipe, tuples in self.pool.tuples.items()}
+        fitted = calibrate(Parts(*map(torch.cat, zip(*parts.values(), strict=True))), self.settings.gamma)
+        self.model.config.update(fitted._asdict())
+
+        by_kind: Figures = {}
+        overall: Figures = {}
+        for recipe, own in parts.items():
+            accuracies = wins(own.raw(fitted.gamma)).double().mean(0)
+            by_kind |= {
+                f"{recipe}/{kind}": float(each) for kind, each in zip(FAKE_KINDS, accuracies, strict=True)
+            }
+            overall[f"{recipe}/mean"] = float(accuracies.mean())
+        for source, queries in self.pool.queries.items():
+            overall[f"retrieval/{source}"] = self._retrieval(queries, fitted.gamma)
+        return {"merit": sum(overall.values()) / len(overall), **overall, **by_kind, **fitted._asdict()}
+
+    def save(self, folder: Path) -> None:
+        weights = {name: weight.to("cpu", torch.float16) for name, weight in self.model.state_dict().items()}
+        with atomic_path(folder / WEIGHTS_FILE) as scratch:
+            scratch.write_bytes(save(weights))
+        with atomic_path(folder / "config.json") as scratch:
+            self.model.config.to_json_file(scratch)
+
+    def write_card(self, folder: Path, best: Figures) -> None:
+        with atomic_path(folder / "README.md") as scratch:
+            scratch.write_text(
+                scorer_card(self.model.config, self.settings, self.pool, best), encoding="utf-8"
+            )
+
+    def _read(self, model: nn.Module, examples: Sequence[Example]) -> Readings:
+        """`[examples, 4, ...]`, with zeros where there is no caption."""
+        # A rank with no share of a small validation set reads one example, and drops it.
+        share = own_share(self.accelerator, examples)
+        read = share or examples[:1]
+        present = self._present(read)
+        readings = model(self.features.captions(text for example in read for text in example.texts))
+        slots = (
+            rows.new_zeros(*present.shape, *rows.shape[1:]).index_put((present,), rows) for rows in readings
+        )
+        return Readings(*(join_shares(self.accelerator, own[: len(share)], len(examples)) for own in slots))
+
+    def _parts(self, tuples: list[Example]) -> Parts:
+        """`[tuples, 4]`."""
+        chunks = (tuples[start : start + _TUPLES_AT_ONCE] for start in range(0, len(tuples), _TUPLES_AT_ONCE))
+        parts = [self._read(self.model, chunk).against(self._pictures(chunk)[:, None]) for chunk in chunks]
+        return Parts(*map(torch.cat, zip(*parts, strict=True)))
+
+    def _retrieval(self, queries: list[Example], gamma: float) -> float:
+        """Mean reciprocal rank: of a caption's own picture, and of that caption among other pictures'."""
+        owners = list({query.picture: query for query in queries}.values())
+        readings = Readings(*(rows[:, REAL] for rows in self._read(self.model, queries)))
+        scores = torch.stack([readings.against(picture).raw(gamma) for picture in self._pictures(owners)], 1)
+        wrong = ~self._same_picture(queries, owners)  # [captions, pictures]
+        own = wrong.int().argmin(1)
+        right = scores.gather(1, own[:, None])
+        pictures_ahead = ((scores >= right) & wrong).sum(1)
+        captions_ahead = ((scores.T[own] >= right) & wrong.T[own]).sum(1)
+        return float((1 / (1 + torch.cat([pictures_ahead, captions_ahead]))).mean())
+
+    def _pictures(self, examples: Sequence[Example]) -> Tensor:
+        return self.features.pictures(example.picture for example in examples)
+
+    def _present(self, examples: Sequence[Example]) -> Tensor:
+        present = [[caption is not None for caption in example.captions] for example in examples]
+        return torch.tensor(present, device=self.accelerator.device)
+
+    def _same_picture(self, rows: Sequence[Example], columns: Sequence[Example]) -> Tensor:
+        """By content, since a dataset may hold one picture under two names."""
+        numbers: dict[str, int] = {}
+        down, across = (
+            torch.tensor(
+                [numbers.setdefault(self.features.keys[each.picture], len(numbers)) for each in side]
+            )
+            for side in (rows, columns)
+        )
+        return (down[:, None] == across).to(self.accelerator.device)

@@ -1,0 +1,107 @@
+"""Train a CScorer: gather the pool, fill the feature cache, and run the loop."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+
+from ..backbones import SIGLIP, backbone_named
+from ..caption_features import plain_caption
+from ..progress import Track, untracked
+from ..scorer_configuration import ScorerConfig
+from ..scorer_heads import ScorerHeads
+from .loop import Figures, Loop
+from .ranks import own_share, start_accelerator
+from .run_folder import RunFolder
+from .scorer_features import ScorerFeatures
+from .scorer_pool import Pool, gather_pool
+from .scorer_settings import ScorerSettings
+from .scorer_task import ScorerTask
+
+__all__ = ["ScorerSettings", "train_scorer"]
+
+
+def train_scorer(
+    settings: ScorerSettings,
+    *,
+    overwrite: bool = False,
+    track: Track = untracked,
+    on_validation: Callable[[Figures], None] = lambda figures: None,
+) -> list[Figures]:
+    """Leave the best checkpoint and its card in `settings.output`, and return each validation.
+
+    The same call resumes a run that was killed, and changes nothing in one that has ended.
+    """
+    if settings.output is None:
+        raise ValueError("There is no output: give --output DIR, or `output` in the config file.")
+    output = Path(settings.output).expanduser()
+    folder = RunFolder(output, {"model": "scorer", **settings.essentials()}, overwrite=overwrite)
+    accelerator = start_accelerator(output, settings.report_to, cpu=settings.cpu)
+
+    start = ScorerHeads.load(settings.start_from) if settings.start_from else None
+    if start and not start.config.heads:
+        raise ValueError(f"{settings.start_from}: it is a plain cosine, with no heads to go on from.")
+    backbone = start.config.backbone if start else backbone_named(settings.dual_encoder, SIGLIP)
+    pool = gather_pool(settings)
+    if settings.heads == 0:
+        pool.training = []
+    cache = Path(settings.cache).expanduser() if settings.cache else None
+    features = ScorerFeatures(backbone, cache, str(accelerator.device), track)
+    _encode(pool, features, accelerator)
+    if not pool.tuples or (settings.heads and not pool.training):
+        raise ValueError(f"{', '.join(settings.data)}: too few of the pictures could be read.")
+    folder.add_to_identity(data=_digest(pool, features))
+
+    torch.manual_seed(settings.seed)
+    heads = _new_heads(settings, features, pool, start)
+    task = ScorerTask(heads, pool, features, settings, accelerator)
+    return Loop(task, settings, accelerator, folder, track, on_validation).run()
+
+
+def _encode(pool: Pool, features: ScorerFeatures, accelerator: Accelerator) -> None:
+    """Each rank encodes its share. Then it looks up the rest, which it encodes too if no disk is shared."""
+    pictures = list(dict.fromkeys(example.picture for example in pool))
+    features.encode_pictures(own_share(accelerator, pictures))
+    accelerator.wait_for_everyone()
+    features.encode_pictures(pictures, warn=False)
+    pool.keep_only(set(features.keys))
+
+    captions = list(dict.fromkeys(plain_caption(text) for example in pool for text in example.texts))
+    features.encode_captions(own_share(accelerator, captions))
+    if accelerator.num_processes > 1:
+        accelerator.wait_for_everyone()
+        features.encode_captions(captions)
+
+
+def _digest(pool: Pool, features: ScorerFeatures) -> str:
+    """Of the pictures' content and not their paths, so that the data may move."""
+    digest = hashlib.sha256(features.commit.encode())
+    for example in pool:
+        digest.update(json.dumps([features.keys[example.picture], *example.captions]).encode())
+    return digest.hexdigest()[:16]
+
+
+def _new_heads(
+    settings: ScorerSettings, features: ScorerFeatures, pool: Pool, start: ScorerHeads | None
+) -> ScorerHeads:
+    if start:
+        start.config.dropout = settings.dropout
+        heads = ScorerHeads(start.config)
+        heads.load_state_dict(start.state_dict())
+        return heads
+    sample = features.captions(next(iter(pool)).texts)
+    config = ScorerConfig(
+        dual_encoder=features.backbone.name,
+        dual_encoder_revision=features.backbone.revision,
+        width=sample.embedding.shape[-1],
+        state_width=sample.states.shape[-1],
+        heads=settings.heads,
+        hidden_size=settings.hidden_size,
+        residual=settings.residual,
+        token_states=settings.token_states,
+        dropout=settings.dropout,
+    )
+    return ScorerHeads(config)

@@ -3,10 +3,12 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from scorer_data import save_custom_dataset
 from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
 from transformers import pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
+from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -57,3 +59,34 @@ def tiny_checkpoint(tmp_path_factory, tiny_trunk, tiny_siglip):
 @pytest.fixture(scope="session")
 def tiny_pipeline(tiny_checkpoint):
     return pipeline("imagination-captioning", model=tiny_checkpoint, dtype="float32", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def colours(tmp_path_factory):
+    """The folder of a small `custom` dataset."""
+    return save_custom_dataset(tmp_path_factory.mktemp("colours"))
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(tmp_path_factory, colours, tiny_siglip):
+    """Settings for `imagine train scorer`, all but the output."""
+    return {
+        "data": [f"custom:{colours}"],
+        "cache": str(tmp_path_factory.mktemp("features")),
+        "dual_encoder": tiny_siglip.name,
+        "hidden_size": 32,
+        "batch_size": 16,
+        "learning_rate": 0.01,
+        "logit_scale": 20,
+        "max_steps": 60,
+        "validate_every": 20,
+        "cpu": True,
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_scorer(tmp_path_factory, tiny_settings):
+    """The folder of a scorer that was trained on `colours`."""
+    folder = tmp_path_factory.mktemp("scorer")
+    train_scorer(ScorerSettings.resolve(output=folder, **tiny_settings))
+    return folder

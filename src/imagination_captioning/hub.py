@@ -22,7 +22,7 @@ from .presets import DEFAULT_PRESET, preset
 from .version import __version__
 
 DATASETS = {"idc-i": "idc_i", "idc-ii": "idc_ii"}
-METRICS = ("diversity", "caption_anomalies", "syntactic_variation", "coco_caption")
+METRICS = ("cscorer", "clipscore", "diversity", "caption_anomalies", "syntactic_variation", "coco_caption")
 
 _PACKAGE = Path(__file__).parent
 

@@ -1,0 +1,126 @@
+"""CScorer: how well a caption suits its picture, by its subject, its predicate and its grammar."""
+
+import hashlib
+import math
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..caption_features import CaptionFeatures, plain_caption
+from ..images import ImageSource
+from ..progress import Track
+from ..scorer_heads import Readings, ScorerHeads
+from ..words import WORD
+from ._base import signature
+from ._encoding import Encoder, spooled_vectors
+from ._picture_base import PairScorer, PictureMetric, Row, columns_of, mean_of
+
+__all__ = ["CScorer", "Scorer", "cscorer"]
+
+# score, raw, subject, predicate, penalty
+_UNREAD = [math.nan] * 5
+
+
+def cscorer(predictions: Iterable[str], images: Iterable[ImageSource], **options: Any) -> dict[str, Any]:
+    """Score each prediction against its picture. The options are `Scorer`'s, which stays loaded."""
+    return Scorer(**options)(predictions, images)
+
+
+class Scorer(PairScorer):
+    """`model` is a folder or Hub id from `imagine train scorer`, or a captioner. By default, ours."""
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        device: str | None = None,
+        dtype: str = "float32",
+        batch_size: int | None = None,
+        on_error: str = "raise",
+    ) -> None:
+        heads = ScorerHeads.load(os.fspath(model) if model else None)
+        self.config = heads.config
+        self._encoder = Encoder(self.config.backbone, device, dtype, batch_size)
+        self._heads = heads.to(self._encoder.device)
+        self._on_error = on_error
+        self._signature = signature("cscorer", **self._encoder.settings(), **heads_settings(heads))
+
+    @torch.inference_mode()
+    def rows(
+        self, predictions: list[str], images: Iterable[ImageSource], references: list[list[str]], track: Track
+    ) -> list[Row]:
+        texts = [plain_caption(caption) for caption in predictions]
+        with spooled_vectors() as pictures, spooled_vectors() as readings:
+            keys = self._encoder.pictures(images, len(texts), pictures, self._on_error, track)
+            wanted = (text for text, key in zip(texts, keys, strict=True) if key and WORD.search(text))
+            self._encoder.texts(wanted, readings, self._read, track)
+            return [
+                self._row(readings.get(text), pictures[key]) if key else _UNREAD
+                for text, key in zip(texts, keys, strict=True)
+            ]
+
+    def summary(self, rows: list[Row]) -> dict[str, Any]:
+        scores, raw, subject, predicate, penalty = columns_of(rows)
+        return {
+            "cscorer": mean_of(scores),
+            "scores": scores,
+            "raw": raw,
+            "subject": subject,
+            "predicate": predicate,
+            "penalty": penalty,
+            "weak_parts": [self._weak_parts(*row[2:]) for row in rows],
+            "signature": self._signature,
+        }
+
+    def _read(self, captions: CaptionFeatures) -> Tensor:
+        subject, predicate, penalty_logit = self._heads(captions)
+        return torch.cat([subject, predicate, penalty_logit[:, None]], dim=1)
+
+    def _row(self, reading: Tensor | None, picture: Tensor) -> Row:
+        if reading is None:  # a caption with no words
+            return [0.0, -self.config.gamma, 0.0, 0.0, 1.0]
+        subject, predicate = reading[:-1].double().chunk(2)
+        parts = Readings(subject, predicate, reading[-1].double()).against(picture)
+        raw = parts.raw(self.config.gamma)
+        return [float(value) for value in (self._heads.score(raw), raw, *parts)]
+
+    def _weak_parts(self, subject: float, predicate: float, penalty: float) -> list[str]:
+        """Those that are more like a fake's than a real caption's."""
+        config = self.config
+        has_halves = config.heads >= 2
+        is_weak = {
+            "subject": has_halves and subject < (config.subject_midpoint or 0),
+            "predicate": has_halves and predicate < (config.predicate_midpoint or 0),
+            "grammar": penalty > 0.5,
+        }
+        return [part for part, weak in is_weak.items() if weak]
+
+
+def heads_settings(heads: ScorerHeads) -> dict[str, Any]:
+    """For a signature. The hash tells two scorers apart, whatever their folders are called."""
+    digest = hashlib.sha256()
+    for weight in heads.state_dict().values():
+        digest.update(weight.cpu().numpy().tobytes())
+    config = heads.config
+    return {
+        "heads": f"{config.heads}({digest.hexdigest()[:8]})" if config.heads else 0,
+        "gamma": f"{config.gamma:g}",
+        "map": f"{config.score_slope:.4g}*(s-{config.score_midpoint:.4f})",
+    }
+
+
+class CScorer(PictureMetric):
+    """How well each of `predictions` suits its one of `images`, from 0 to 1, with no references.
+
+    0.5 parts people's captions from fakes. The weights that ship are for non-commercial research only.
+    Options: `model`, `device`, `dtype`, `batch_size`, `on_error`.
+    """
+
+    SCORER = Scorer
+    reads_references = "never"
+
+    @property
+    def name(self) -> str:
+        return "cscorer"  # not "c_scorer"

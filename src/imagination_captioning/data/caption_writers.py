@@ -57,7 +57,7 @@ def write_csv(path: Path, captioned: Captioned) -> None:
         writer.writerow(_CSV_COLUMNS)
         for row in caption_rows(captioned):
             cells = row | (row["simile"] or {})
-            writer.writerow(_as_text(cells.get(column)) for column in _CSV_COLUMNS)
+            writer.writerow(as_text(cells.get(column)) for column in _CSV_COLUMNS)
 
 
 def write_coco_results(path: Path, captioned: Captioned) -> None:
@@ -104,7 +104,7 @@ def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     """An apostrophe keeps a spreadsheet from running a cell. An apostrophe gets one too, to be undone."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r'")) else cell
 

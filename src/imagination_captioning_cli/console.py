@@ -1,12 +1,18 @@
 """How every command talks: results on stdout; progress, warnings and errors on stderr."""
 
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+Item = TypeVar("Item")
+
+_SECONDS_BETWEEN_LINES = 30
 
 # File names and captions are the user's text: never read them as markup or emoji codes.
 stdout = Console(markup=False, emoji=False, highlight=False)
@@ -27,6 +33,21 @@ def progress_bar() -> Progress:
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     # Left to itself, rich would send results printed under a live bar to stderr.
     return Progress(*columns, console=stderr, redirect_stdout=False)
+
+
+def track(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+    """A bar that goes when its work is done. Where stderr is a log, a line every half minute."""
+    if stderr.is_terminal and total:
+        with progress_bar() as bar:
+            bar.live.transient = True
+            yield from bar.track(items, total, description=description)
+        return
+    last_line = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            tell(f"{description}: {done:,} of {total:,}")
+            last_line = time.monotonic()
 
 
 @contextmanager

@@ -2,31 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from rich import box
 from rich.table import Table
 
-from .console import one_line_errors, printable, progress_bar, stderr, stdout, tell
-
-if TYPE_CHECKING:
-    from imagination_captioning.data.spec import DataSpec
+from .console import printable, progress_bar, stdout, tell
+from .options import AsJson, Data, Device, data_sources
 
 app = typer.Typer(no_args_is_help=True, help="Study, build and encode the IdC-I and IdC-II datasets.")
 
-Data = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="CONFIG[:DIR]",
-        help="sample (the default), artemis, coco, flickr30k, flickr8k, vizwiz, custom or all, and its "
-        "folder. May be repeated.",
-    ),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Captions = Literal["imaginative", "literal", "all"]
 
 _STATISTICS = {
@@ -44,7 +31,7 @@ _STATISTICS = {
 @app.command()
 def stats(data: Data = None, as_json: AsJson = False) -> None:
     """Count each source's similes (the paper's Table 2), by keyword and by kind. Needs no pictures."""
-    with _sources(data) as specs:
+    with data_sources(data) as specs:
         from imagination_captioning.data.statistics import source_statistics
 
         sources = [source.to_json() for spec in specs for source in source_statistics(spec)]
@@ -71,7 +58,7 @@ def build(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier build.")] = False,
 ) -> None:
     """Write Parquet files with the pictures inside, which load_dataset(FOLDER) reads on its own."""
-    with _sources(data) as specs:
+    with data_sources(data) as specs:
         from imagination_captioning.data.export import check_destination, export, make_card
 
         if fakes if dataset == "idc-i" else captions:
@@ -105,12 +92,12 @@ def encode(
         Path | None,
         typer.Option("--cache", "--output", "-o", help="The cache's folder. Default: one under HF_HOME."),
     ] = None,
-    device: Annotated[str | None, typer.Option(help="Default: cuda if there is one, else cpu.")] = None,
+    device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Cache what the frozen backbones make of each picture. Stop it at any time: the next run goes on."""
-    with _sources(data) as specs:
-        from imagination_captioning.backbones import SIGLIP, SMOLVLM, Backbone
+    with data_sources(data) as specs:
+        from imagination_captioning.backbones import SIGLIP, SMOLVLM, backbone_named
         from imagination_captioning.training.feature_cache import DualEncoderFeatures, TrunkFeatures
 
         pictures = list(
@@ -123,7 +110,7 @@ def encode(
         ):
             if only not in (None, kind.KIND):
                 continue
-            features = kind(default if name in (None, default.name) else Backbone(str(name)), cache, device)
+            features = kind(backbone_named(name, default), cache, device)
             counts = Counter(encoded=0, cached=0, failed=0)
             with progress_bar() as bar:
                 for outcome in bar.track(features.fill(pictures), len(pictures), description=kind.KIND):
@@ -140,19 +127,6 @@ def encode(
             print(json.dumps(report | counts) if as_json else printable(f"{features.folder}: {summary}"))
     if failures:
         raise typer.Exit(1)
-
-
-@contextmanager
-def _sources(data: list[str] | None) -> Iterator[list["DataSpec"]]:
-    """The parsed `--data`, with each error and each warning as one line."""
-    with one_line_errors():
-        import datasets
-
-        from imagination_captioning.data.spec import DataSpec
-
-        if not stderr.is_terminal:
-            datasets.disable_progress_bars()
-        yield [DataSpec.parse(text) for text in data or ["sample"]]
 
 
 def _statistics_table(sources: list[dict[str, Any]]) -> Table:

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audit, caption, data
+from . import audit, caption, data, evaluate, score, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -13,5 +13,8 @@ def imagine() -> None:
 
 
 app.command()(caption.caption)
+app.command()(score.score)
 app.command()(audit.audit)
 app.add_typer(data.app, name="data")
+app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="evaluate")

@@ -1,0 +1,136 @@
+"""`imagine evaluate`: the papers' tables."""
+
+import json
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from .console import printable, stdout, tell, track
+from .options import Data, Device, data_sources
+
+app = typer.Typer(no_args_is_help=True, help="Make the papers' tables.")
+
+
+@app.command()
+def metrics(
+    data: Data = None,
+    split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",
+    fakes: Annotated[
+        list[str] | None, typer.Option(help="paper (the default) or hard. May be repeated.")
+    ] = None,
+    references: Annotated[
+        str, typer.Option(help="Which of a picture's other captions are its references: all or imaginative.")
+    ] = "all",
+    expert: Annotated[
+        Path | None, typer.Option(help="Flickr8k's folder, for agreement with its ExpertAnnotations.txt.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A scorer: cscorer (the default), a preset, a folder or a Hub id. May be repeated."
+        ),
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this of cscorer, clipscore, bertscore and coco_caption. May be repeated."),
+    ] = None,
+    export: Annotated[
+        Path | None, typer.Option(help="Only write the pairs, as .jsonl or .csv, for an outside metric.")
+    ] = None,
+    scores: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE", help="An outside metric's id and score columns. May be repeated."
+        ),
+    ] = None,
+    clipscore_model: Annotated[str | None, typer.Option(help="Default: the first scorer's backbone.")] = None,
+    bertscore_model: Annotated[str | None, typer.Option(help="Default: FacebookAI/roberta-base.")] = None,
+    bertscore_layer: Annotated[int, typer.Option(help="The layer whose states BERTScore compares.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, help="For the bootstrap and the controls.")] = 0,
+    cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
+    device: Device = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="The report's folder. By default metric-report, then -2 and so on."
+        ),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report or the export.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as one line of JSON.")] = False,
+) -> None:
+    """How often each metric puts a person's simile above its fakes, and how well it agrees with people."""
+    with data_sources(data):
+        from imagination_captioning.presets import SHIPPED_SCORER
+        from imagination_captioning.reports.metric_report import FILES, write_report
+        from imagination_captioning.reports.metric_table import METRICS, Contestants, Trials, metric_table
+
+        contestants = Contestants(
+            metrics=[name.lower() for name in metric or METRICS],
+            models=model or [SHIPPED_SCORER],
+            outside=_named_files(scores or []),
+            clipscore_model=clipscore_model,
+            bertscore_model=bertscore_model,
+            bertscore_layer=bertscore_layer,
+        )
+        folder = output or _free_folder(overwrite)
+        _check_free([export] if export else [folder / name for name in FILES], overwrite)
+        data = data or ([] if expert else ["sample"])
+        trials = Trials(data, split=split, fakes=fakes or ["paper"], references=references, expert=expert)
+        if export:
+            export.parent.mkdir(parents=True, exist_ok=True)
+            tell(f"{export}: {trials.export(export):,} pairs. Give their id and score back with --scores.")
+            return
+        result = metric_table(trials, contestants, seed=seed, cache=cache, device=device, track=track)
+        write_report(result, folder)
+        if as_json:
+            print(json.dumps(result))
+        else:
+            _print(result)
+        tell(f"Report: {folder} ({', '.join(FILES)})")
+
+
+def _named_files(arguments: list[str]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for argument in arguments:
+        name, _, file = argument.partition("=")
+        if not file or Path(argument).exists():
+            name, file = Path(argument).stem, argument
+        if name in files:
+            raise ValueError(f"Two files of scores are called {name}. Name each, as in --scores UMIC=FILE.")
+        files[name] = Path(file).expanduser()
+    return files
+
+
+def _free_folder(overwrite: bool) -> Path:
+    names = (Path(f"metric-report-{number}" if number > 1 else "metric-report") for number in count(1))
+    return next(name for name in names if overwrite or not name.exists())
+
+
+def _check_free(files: list[Path], overwrite: bool) -> None:
+    for file in files:
+        if file.is_dir() or any(parent.is_file() for parent in file.parents):
+            raise OSError(f"{file}: a folder stands where a file must go, or a file where a folder must.")
+        if file.exists() and not overwrite:
+            raise FileExistsError(f"{file} exists. Pass --overwrite to replace it.")
+
+
+def _print(result: dict[str, Any]) -> None:
+    from imagination_captioning.reports.metric_report import signatures, text_tables
+
+    if not stdout.is_terminal:
+        stdout.width = 200  # in a file or a pipe, nothing need fold
+    for figures in text_tables(result):
+        columns = (Column(name, justify="right") for name in figures.columns)
+        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for name, cells in figures.rows:
+            texts = (Text.assemble(value, (f"\n{interval}", "dim")) for value, interval in cells)
+            table.add_row(Text(printable(name)), *texts)
+        stdout.print(Text(figures.title, "bold"), table, "", sep="\n")
+    stdout.print("Under each figure, its 95% bootstrap interval. A tie counts as wrong.", style="dim")
+    for signature in signatures(result):
+        stdout.print(printable(signature), style="dim", soft_wrap=True)

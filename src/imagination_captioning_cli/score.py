@@ -1,0 +1,137 @@
+"""`imagine score`: CScorer's verdict on captions, and the three parts that it comes from."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from .console import one_line_errors, printable, stdout, tell, track
+from .options import AsJson, Device
+
+if TYPE_CHECKING:
+    from imagination_captioning.scorer_configuration import ScorerConfig
+
+FORMAT_VERSION = 1
+
+_CAPTION_FILES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".html", ".token")
+_FIGURES = {
+    "score": "scores",
+    "raw": "raw",
+    "subject": "subject",
+    "predicate": "predicate",
+    "penalty": "penalty",
+}
+
+
+def score(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PICTURE CAPTION... | FILE [FOLDER]",
+            help="A picture and its captions, or a captions file and the folder of its pictures.",
+            show_default=False,
+        ),
+    ],
+    model: Annotated[
+        str | None,
+        typer.Option(help="A trained scorer or a captioner: a preset's name, a folder or a Hub id."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option("--column", "-c", help="The file's column of captions.")
+    ] = None,
+    id_column: Annotated[str | None, typer.Option(help="The file's column that names the picture.")] = None,
+    device: Device = None,
+    dtype: Annotated[str, typer.Option(help="float32, bfloat16 or float16.")] = "float32",
+    as_json: AsJson = False,
+) -> None:
+    """Score captions against their pictures, from 0 to 1, and show which part of a caption is weak."""
+    failures: list[str] = []
+
+    def report(problem: str) -> None:
+        failures.append(problem)
+        tell(f"skipped {problem}", style="yellow")
+
+    with one_line_errors():
+        from imagination_captioning.data.captioned_pictures import captioned_pictures
+        from imagination_captioning.metrics.cscorer import Scorer
+
+        if sources := _file_and_folder(inputs):
+            pairs = captioned_pictures(*sources, column, id_column, report)
+        else:
+            pairs = [(inputs[0], caption) for caption in inputs[1:]]
+        scorer = Scorer(model, device, dtype, on_error="warn" if sources else "raise")
+        result = scorer([text for _, text in pairs], [path for path, _ in pairs], track=track)
+        rows = [
+            {"file": path, "caption": text}
+            | {name: result[key][index] for name, key in _FIGURES.items()}
+            | {"weak_parts": result["weak_parts"][index]}
+            for index, (path, text) in enumerate(pairs)
+            if result["scores"][index] is not None
+        ]
+        if as_json:
+            for row in rows:
+                print(json.dumps(row | {"signature": result["signature"], "format_version": FORMAT_VERSION}))
+        elif rows:
+            stdout.print(_table(rows, with_files=bool(sources)))
+            _print_key(scorer.config, result, len(rows))
+    if failures or len(rows) < len(pairs):
+        raise typer.Exit(1)
+
+
+def _file_and_folder(inputs: list[str]) -> tuple[Path, Path] | None:
+    """The captions and the folder of their pictures, or None where the inputs are a picture and captions."""
+    first, *rest = (Path(text) for text in inputs)
+    if not (first.suffix.lower() in _CAPTION_FILES or first.is_dir()):
+        if not rest:
+            raise ValueError(f'{first}: give a caption too, as in: imagine score photo.jpg "A cat".')
+        return None
+    if len(rest) > 1:
+        raise ValueError(
+            f"{first}: expected one captions file and one folder, or a picture and its captions."
+        )
+    if not rest:
+        return first, first if first.is_dir() else first.parent
+    captions, folder = (rest[0], first) if first.is_dir() and not rest[0].is_dir() else (first, rest[0])
+    if not folder.is_dir():
+        raise NotADirectoryError(f"{folder}: not a folder of pictures.")
+    return captions, folder
+
+
+def _table(rows: list[dict[str, Any]], *, with_files: bool) -> Table:
+    texts = ["file", "caption"] if with_files else ["caption"]
+    table = Table(
+        *(Column(name, overflow="fold") for name in texts),
+        *(
+            Column(name, justify="right", no_wrap=True)
+            for name in ("score", "subject", "predicate", "penalty")
+        ),
+        "weak",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for row in rows:
+        parts = (
+            Text(f"{row[key]:.3f}", "red" if part in row["weak_parts"] else "")
+            for key, part in (("subject", "subject"), ("predicate", "predicate"), ("penalty", "grammar"))
+        )
+        cells = (Text(printable(row[name])) for name in texts)
+        table.add_row(*cells, Text(f"{row['score']:.2f}", "bold"), *parts, ", ".join(row["weak_parts"]))
+    return table
+
+
+def _print_key(config: "ScorerConfig", result: dict[str, Any], count: int) -> None:
+    if count > 1:
+        stdout.print(f"Mean of {count:,} captions: {result['cscorer']:.3f}")
+    key = "A score under 0.5 is more like a fake's than a person's caption."
+    if config.heads >= 2 and config.subject_midpoint and config.predicate_midpoint:
+        key += (
+            f" So is a subject under {config.subject_midpoint:.3f}, a predicate under "
+            f"{config.predicate_midpoint:.3f} or a grammar penalty over 0.5."
+        )
+    stdout.print(key, style="dim")
+    stdout.print(printable(result["signature"]), style="dim", soft_wrap=True)

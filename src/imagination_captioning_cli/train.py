@@ -1,0 +1,99 @@
+"""`imagine train`: its arguments, and what it says while it runs."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .console import printable, tell, track
+from .options import AsJson, Data, data_sources
+
+app = typer.Typer(no_args_is_help=True, help="Train a model. If it is stopped, the same command goes on.")
+
+
+def _in_panel(panel: str) -> Any:
+    def option(text: str, *names: str) -> Any:
+        return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
+
+    return option
+
+
+_run, _loop, _heads, _pool, _loss = map(_in_panel, ("Run", "Optimiser", "Heads", "Examples", "Loss"))
+
+
+@app.command()
+def scorer(
+    data: Data = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="YAML, JSON or TOML with any of these settings. A flag overrides it.")
+    ] = None,
+    recipe: Annotated[str | None, typer.Option(help="default, or paper for the published settings.")] = None,
+    start_from: Annotated[
+        str | None, typer.Option("--from", help="A scorer to go on from: cscorer, a folder or a Hub id.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace another run's output.")] = False,
+    as_json: AsJson = False,
+    cache: Annotated[Path | None, _run("The feature cache's folder. Default: one under HF_HOME.")] = None,
+    cpu: Annotated[bool | None, _run("Use no GPU.", "--cpu")] = None,
+    report_to: Annotated[list[str] | None, _run("A tracker, such as tensorboard. May be repeated.")] = None,
+    save_every: Annotated[
+        int | None, _run("Steps between the states that a stopped run resumes from.")
+    ] = None,
+    validate_every: Annotated[int | None, _run("Steps between validations. Default: an epoch.")] = None,
+    seed: Annotated[int | None, _run("For the first weights, the batches and dropout.")] = None,
+    epochs: Annotated[int | None, _loop("Passes over the examples.")] = None,
+    max_steps: Annotated[int | None, _loop("Train for this many steps, in place of --epochs.")] = None,
+    batch_size: Annotated[int | None, _loop("Examples a step, over all ranks together.")] = None,
+    learning_rate: Annotated[float | None, _loop("AdamW's, at its peak.")] = None,
+    weight_decay: Annotated[float | None, _loop("AdamW's.")] = None,
+    schedule: Annotated[str | None, _loop("cosine, after a warm-up, or constant.")] = None,
+    dual_encoder: Annotated[str | None, _heads("A CLIP or SigLIP: a Hub id or a folder.")] = None,
+    heads: Annotated[int | None, _heads("3, or an ablation: 2 (2MLP), 1 (1MLP) or 0 (plain cosine).")] = None,
+    hidden_size: Annotated[int | None, _heads("The width inside a head.")] = None,
+    residual: Annotated[bool | None, _heads("Add to the caption's embedding, or else replace it.")] = None,
+    token_states: Annotated[bool | None, _heads("Read the tokens' states beside the embedding.")] = None,
+    dropout: Annotated[float | None, _heads("Inside the heads.")] = None,
+    paper_share: Annotated[float | None, _pool("The share of similes that get the paper's fakes.")] = None,
+    hard_share: Annotated[float | None, _pool("The share that get hard fakes.")] = None,
+    literal_captions: Annotated[int | None, _pool("The most literal captions to take from a source.")] = None,
+    mistake_share: Annotated[float | None, _pool("The share of those that get a grammar mistake.")] = None,
+    logit_scale: Annotated[float | None, _loss("What a score is multiplied by, to be a logit.")] = None,
+    loss_gamma: Annotated[float | None, _loss("The penalty's weight in the loss's combined score.")] = None,
+    mask_same_picture: Annotated[
+        bool | None, _loss("Never count a picture's other captions as wrong.")
+    ] = None,
+    gamma: Annotated[float | None, _loss("The penalty's weight in a score. Default: fitted.")] = None,
+) -> None:
+    """Train CScorer's heads, and fit its gamma and its map on validation. docs/train.md has the defaults."""
+    flags = {
+        name: value for name, value in locals().items() if name not in ("config", "overwrite", "as_json")
+    }
+    with data_sources(data):
+        from imagination_captioning.progress import untracked
+        from imagination_captioning.training.loop import best_of
+        from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
+
+        settings = ScorerSettings.resolve(config, **flags)
+        speaks = os.environ.get("RANK", "0") == "0"
+        history = train_scorer(
+            settings,
+            overwrite=overwrite,
+            track=track if speaks else untracked,
+            on_validation=lambda figures: tell(_in_words(figures)),
+        )
+        if speaks:
+            best = best_of(history)
+            summary = printable(f"{settings.output} holds the best checkpoint: {_in_words(best)}")
+            print(json.dumps({"output": settings.output, **best}) if as_json else summary)
+
+
+def _in_words(figures: dict[str, float]) -> str:
+    headline = (
+        f"{name.replace('/', ' ')} {value:.3f}"
+        for name, value in figures.items()
+        if name in ("loss", "merit", "gamma") or name.endswith("/mean") or name.startswith("retrieval/")
+    )
+    return f"step {figures['step']:,}: {', '.join(headline)}"

@@ -27,8 +27,8 @@ class ImaginationConfig(PreTrainedConfig):
     scorer_kind: str = "cosine"
     dual_encoder: str = SIGLIP.name
     dual_encoder_revision: str | None = None
-    score_midpoint: float = 0.06
-    score_slope: float = 40.0
+    score_midpoint: float = 0.031
+    score_slope: float = 13.18
 
     # The shape of an encoded picture, which the checkpoint must know before it has the trunk.
     picture_tokens: int = 64

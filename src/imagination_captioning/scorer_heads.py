@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedConfig
 
 from .backbones import Backbone
-from .caption_features import END, PREDICATE, SUBJECT, CaptionFeatures
+from .caption_features import PREDICATE, SUBJECT, CaptionFeatures
 from .configuration import ImaginationConfig
 from .presets import find_scorer
 from .scorer_configuration import ScorerConfig
@@ -18,7 +18,7 @@ from .scorer_configuration import ScorerConfig
 WEIGHTS_FILE = "model.safetensors"
 
 _GRAMMAR_WIDTH = 96
-_GRAMMAR_WINDOW = 5  # tokens
+_GRAMMAR_WINDOW = 3  # tokens
 
 
 class Parts(NamedTuple):
@@ -129,20 +129,22 @@ class PooledPenaltyHead(nn.Module):
 
 
 class TokenPenaltyHead(nn.Module):
-    """The logit of a grammar mistake, from the worst few tokens in a row and from how the caption ends."""
+    """The logit of a grammar mistake. Each few tokens in a row get a verdict, and the worst count most."""
 
     def __init__(self, config: ScorerConfig) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(config.dropout), nn.Linear(config.state_width, _GRAMMAR_WIDTH))
+        self.narrow = nn.Linear(config.state_width, _GRAMMAR_WIDTH)
         self.window = nn.Conv1d(_GRAMMAR_WIDTH, _GRAMMAR_WIDTH, _GRAMMAR_WINDOW, padding="same")
-        self.verdict = nn.Linear(2 * _GRAMMAR_WIDTH, 1)
+        self.activate = nn.Sequential(nn.GELU(), nn.Dropout(config.dropout))
+        self.verdict = nn.Linear(_GRAMMAR_WIDTH, 1)
+        nn.init.constant_(self.verdict.bias, -3)  # so that some twenty verdicts start at even odds
 
     def forward(self, captions: CaptionFeatures) -> Tensor:
-        roles = captions.roles[..., None]
-        tokens = self.narrow(captions.states) * roles.bool()  # padding must not reach a window
-        windows = self.window(tokens.mT).mT.relu() * roles.bool()  # [captions, tokens, grammar width]
-        ending = (windows * (roles == END)).sum(1)
-        return self.verdict(torch.cat([windows.amax(1), ending], dim=-1))[:, 0]
+        is_token = captions.roles.bool()  # [captions, tokens]
+        tokens = captions.states.new_zeros(*is_token.shape, _GRAMMAR_WIDTH)  # padding stays zero
+        tokens[is_token] = self.activate(self.narrow(captions.states[is_token]))
+        verdicts = self.verdict(self.activate(self.window(tokens.mT).mT))[..., 0]
+        return verdicts.masked_fill(~is_token, -torch.inf).logsumexp(1)
 
 
 def _perceptron(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:

@@ -59,9 +59,12 @@ def scorer(
     paper_share: Annotated[float | None, _pool("The share of similes that get the paper's fakes.")] = None,
     hard_share: Annotated[float | None, _pool("The share that get hard fakes.")] = None,
     literal_captions: Annotated[int | None, _pool("The most literal captions to take from a source.")] = None,
-    mistake_share: Annotated[float | None, _pool("The share of those that get a grammar mistake.")] = None,
+    mistake_share: Annotated[
+        float | None, _pool("The share of all captions that get a hard grammar mistake.")
+    ] = None,
     logit_scale: Annotated[float | None, _loss("What a score is multiplied by, to be a logit.")] = None,
     loss_gamma: Annotated[float | None, _loss("The penalty's weight in the loss's combined score.")] = None,
+    blame_weight: Annotated[float | None, _loss("Of the term that makes the wrong half score lower.")] = None,
     mask_same_picture: Annotated[
         bool | None, _loss("Never count a picture's other captions as wrong.")
     ] = None,

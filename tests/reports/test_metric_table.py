@@ -37,7 +37,7 @@ def tiny_bert(tmp_path_factory):
     )
     torch.manual_seed(0)
     config = transformers.RobertaConfig(vocab_size=tokenizer.get_vocab_size(), **LAYERS)
-    transformers.RobertaModel(config).save_pretrained(folder)
+    transformers.RobertaForMaskedLM(config).save_pretrained(folder)
     return str(folder)
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from imagination_captioning.scorer_heads import Parts, Readings
-from imagination_captioning.training.calibration import calibrate, fit_logistic, wins
-from imagination_captioning.training.scorer_loss import Batch, scorer_losses
+from imagination_captioning.training.calibration import blame_accuracy, calibrate, fit_logistic, wins
+from imagination_captioning.training.scorer_loss import Batch, blame_loss, scorer_losses
 
 
 def random_batch(seed, examples):
@@ -65,6 +65,17 @@ def test_the_loss_is_the_papers_written_out(seed, examples, scale, gamma):
     }
     losses = scorer_losses(batch, scale=scale, gamma=gamma, has_penalty=True)
     assert {name: float(loss) for name, loss in losses.items()} == pytest.approx(expected, abs=1e-4)
+
+
+def test_blame_falls_on_the_half_that_was_swapped():
+    right, wrong = torch.eye(2)
+    subject, predicate = torch.stack([right, wrong, right, right]), torch.stack([right, right, wrong, right])
+    for halves, loss, accuracy in [((subject, predicate), 0, 1), ((predicate, subject), 50, 0)]:
+        readings = Readings(*(half[None] for half in halves), torch.zeros(1, 4))
+        batch = Batch(right[None], readings, torch.ones(1, 4, dtype=torch.bool), torch.zeros(1, 1))
+        assert float(blame_loss(batch, scale=100)) == pytest.approx(loss, abs=1e-6)
+        assert blame_accuracy(readings.against(right)) == accuracy
+    assert blame_loss(batch._replace(present=torch.tensor([[True, False, False, True]])), scale=100) == 0
 
 
 def test_a_tie_is_wrong():

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from ..backbones import Backbone, quiet_loading, usable_device
 from ..settings import check_number
@@ -23,9 +23,10 @@ class BertScorer:
         folder = backbone.fetch()
         with quiet_loading():
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
-            model = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+            # As it was trained, since a bare encoder would report its missing pooler.
+            model = AutoModelForMaskedLM.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
         check_number("BERTScore's layer", layer, 0, model.config.num_hidden_layers, whole=True)
-        self._model = model.to(usable_device(device)).eval()
+        self._model = model.base_model.to(usable_device(device)).eval()
         self._layer = layer
         self.signature = signature("bertscore", model=backbone.name, revision=backbone.revision, layer=layer)
 

@@ -31,6 +31,12 @@ def wins(scores: Tensor) -> Tensor:
     return scores[:, [REAL]] > scores[:, [SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE]]
 
 
+def blame_accuracy(parts: Parts) -> float:
+    """From `[tuples, 4]`, how often the half of a fake that was swapped is the one that scores lower."""
+    lead = parts.subject - parts.predicate
+    return float(torch.cat([lead[:, SUBJECT_FAILURE] < 0, lead[:, PREDICATE_FAILURE] > 0]).double().mean())
+
+
 def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:
     """`parts` are `[tuples, 4]`. Unless it is given, gamma is the least of those that rank best."""
     if gamma is None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, softplus
 
 from ..scorer_heads import Parts, Readings, agreement
 
@@ -57,3 +57,15 @@ def scorer_losses(batch: Batch, *, scale: float, gamma: float, has_penalty: bool
         truth = verdicts.new_tensor([0.0, 1.0]).expand_as(verdicts)
         losses["penalty"] = binary_cross_entropy_with_logits(verdicts[judged], truth[judged])
     return losses
+
+
+def blame_loss(batch: Batch, *, scale: float) -> Tensor:
+    """Ours: of a fake's two halves, the one that was swapped must score lower on the picture.
+
+    Without it both heads fall together, and a user cannot see which half of a caption is wrong.
+    """
+    subject, predicate, _ = batch.readings.against(batch.pictures[:, None])
+    lead = scale * (subject - predicate)  # [examples, 4]
+    kinds = [SUBJECT_FAILURE, PREDICATE_FAILURE]
+    wrong_way = (lead[:, kinds] * lead.new_tensor([1, -1]))[batch.present[:, kinds]]
+    return softplus(wrong_way).sum() / max(1, len(wrong_way))

@@ -54,24 +54,11 @@ class Pool:
 
 def gather_pool(settings: ScorerSettings) -> Pool:
     shares = {"paper": settings.paper_share, "hard": settings.hard_share}
-    shares = {recipe: share for recipe, share in shares.items() if share}
-    pool = Pool(tuples={recipe: [] for recipe in shares})
+    pool = Pool(tuples={recipe: [] for recipe, share in shares.items() if share})
     for source, (training, validation) in _splits_by_source(settings.data).items():
         pool.sources.append(source)
-        with_fakes = [
-            example
-            for recipe, share in shares.items()
-            for example in _tuples(training, recipe, "train")
-            if _is_drawn(f"{recipe}:{example.captions[0]}", share)
-        ]
-        covered = {(example.picture, example.captions[0]) for example in with_fakes}
-        bare = [row for row in training if row.keyword and (row.image, row.caption) not in covered]
-        pool.training += with_fakes + [_example(row) for row in bare]
-        pool.training += [
-            _example(row, mistake=_is_drawn(f"mistake:{row.caption}", settings.mistake_share))
-            for row in _literal(training, settings.literal_captions)
-        ]
-        for recipe in shares:
+        pool.training += _training_examples(training, settings)
+        for recipe in pool.tuples:
             pool.tuples[recipe] += _tuples(validation, recipe, "validation")
         queries = _literal(validation, min(settings.literal_captions, _MOST_QUERIES))
         if len({row.image for row in queries}) > 1:
@@ -79,6 +66,27 @@ def gather_pool(settings: ScorerSettings) -> Pool:
     if not any(pool.tuples.values()):
         _validate_on_training(pool, settings)
     return pool
+
+
+def _training_examples(rows: list[Caption], settings: ScorerSettings) -> list[Example]:
+    """Every simile and some literal captions, with the fakes that fall to them by lot."""
+    examples = [
+        each
+        for each in _tuples(rows, "paper", "train")
+        if _is_drawn("paper", each.texts[0], settings.paper_share)
+    ]
+    # Many of the paper's cuts are sound sentences, so the penalty needs more mistakes that truly are ones.
+    for picture, (real, *fakes) in _tuples(rows, "hard", "train"):
+        if _is_drawn("hard", real, settings.hard_share):
+            examples.append(Example(picture, (real, *fakes)))
+        elif _is_drawn("mistake", real, settings.mistake_share):
+            examples.append(Example(picture, (real, None, None, fakes[-1])))
+    covered = {(example.picture, example.captions[0]) for example in examples}
+    examples += [_example(row) for row in rows if row.keyword and (row.image, row.caption) not in covered]
+    return examples + [
+        _example(row, mistake=_is_drawn("mistake", row.caption, settings.mistake_share))
+        for row in _literal(rows, settings.literal_captions)
+    ]
 
 
 def _splits_by_source(data: Sequence[str]) -> dict[str, tuple[list[Caption], list[Caption]]]:
@@ -130,8 +138,8 @@ def _example(row: Caption, *, mistake: bool = False) -> Example:
     return Example(str(row.image), (row.caption, None, None, broken))
 
 
-def _is_drawn(name: str, share: float) -> bool:
-    return lot(name, PAPER_SEED) < share
+def _is_drawn(purpose: str, caption: str | None, share: float) -> bool:
+    return lot(f"{purpose}:{caption}", PAPER_SEED) < share
 
 
 def _validate_on_training(pool: Pool, settings: ScorerSettings) -> None:

@@ -15,10 +15,13 @@ RECIPES: dict[str, dict[str, Any]] = {
         "residual": False,
         "token_states": False,
         "dropout": 0.0,
+        "paper_share": 1.0,
         "hard_share": 0.0,
+        "mistake_share": 0.0,
         "literal_captions": 0,
         "logit_scale": 1.0,
         "loss_gamma": 1.0,
+        "blame_weight": 0.0,
         "mask_same_picture": False,
         "batch_size": 40,
         "learning_rate": 1e-3,
@@ -40,15 +43,16 @@ class ScorerSettings(TrainingSettings):
     hidden_size: int = 256
     residual: bool = True
     token_states: bool = True
-    dropout: float = 0.1
+    dropout: float = 0.3
 
     paper_share: float = 1.0
-    hard_share: float = 0.2
+    hard_share: float = 0.1
     literal_captions: int = 3000
-    mistake_share: float = 0.25
+    mistake_share: float = 0.4
 
-    logit_scale: float = 200.0
+    logit_scale: float = 140.0
     loss_gamma: float = 0.04
+    blame_weight: float = 0.5
     mask_same_picture: bool = True
     gamma: float | None = None
 
@@ -58,6 +62,7 @@ class ScorerSettings(TrainingSettings):
         self._check_range("heads", 0, 3)
         self._check_range("hidden_size", 1, 65_536)
         self._check_range("literal_captions", 0)
+        self._check_range("blame_weight", 0, 100)
         self._check_range("logit_scale", 0, 10_000)
         for name in ("dropout", "paper_share", "hard_share", "mistake_share", "loss_gamma", "gamma"):
             if getattr(self, name) is not None:

@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from ..data.atomic import atomic_path
 from ..data.fakes import FAKE_KINDS
 from ..scorer_heads import WEIGHTS_FILE, Parts, Readings, ScorerHeads
-from .calibration import calibrate, wins
+from .calibration import blame_accuracy, calibrate, wins
 from .loop import Figures, Task
 from .ranks import join_shares, own_share
 from .scorer_card import scorer_card
 from .scorer_features import ScorerFeatures
-from .scorer_loss import REAL, Batch, scorer_losses
+from .scorer_loss import REAL, Batch, blame_loss, scorer_losses
 from .scorer_pool import Example, Pool
 from .scorer_settings import ScorerSettings
 
@@ -47,12 +47,12 @@ class ScorerTask(Task):
         rivals = ~self._same_picture(examples, examples)
         if not self.settings.mask_same_picture:
             rivals.fill_(True)
-        return scorer_losses(
-            Batch(self._pictures(examples), self._read(model, examples), self._present(examples), rivals),
-            scale=self.settings.logit_scale,
-            gamma=self.settings.loss_gamma,
-            has_penalty=self.model.penalty is not None,
-        )
+        scored = Batch(self._pictures(examples), self._read(model, examples), self._present(examples), rivals)
+        scale, has_penalty = self.settings.logit_scale, self.model.penalty is not None
+        losses = scorer_losses(scored, scale=scale, gamma=self.settings.loss_gamma, has_penalty=has_penalty)
+        if self.settings.blame_weight and self.model.config.heads > 1:
+            losses["blame"] = self.settings.blame_weight * blame_loss(scored, scale=scale)
+        return losses
 
     def validate(self) -> Figures:
         """Fit gamma and the map, then measure. The merit is the mean of the accuracies and the retrievals."""
@@ -67,6 +67,7 @@ class ScorerTask(Task):
             by_kind |= {
                 f"{recipe}/{kind}": float(each) for kind, each in zip(FAKE_KINDS, accuracies, strict=True)
             }
+            by_kind[f"{recipe}/blame"] = blame_accuracy(own)
             overall[f"{recipe}/mean"] = float(accuracies.mean())
         for source, queries in self.pool.queries.items():
             overall[f"retrieval/{source}"] = self._retrieval(queries, fitted.gamma)

@@ -191,6 +191,11 @@ def test_expert_ratings_are_read_as_saved_or_refused_by_line(flickr):
     text = file.read_text()
     file.write_text("Ratings\nphoto,caption,a,b,c\n,,,,\n" + text.replace("\t", ","))
     assert read_expert_ratings(flickr) == clean
+    file.write_text(text.replace("\n", ".0\n"))
+    assert read_expert_ratings(flickr) == clean
+    file.write_text(f"cat.jpg\tdog.jpg\t1\t1\t1\n{text}")
+    with pytest.raises(ValueError, match="line 1: expected a photo, PHOTO#N"):
+        read_expert_ratings(flickr)
     for line, message in [
         ("cat.jpg\tdog.jpg#0\t1\t5\t1", "three ratings"),
         ("cat.jpg\tdog.jpg#2\t1\t1\t1", "#2 is not in"),

@@ -13,6 +13,7 @@ from .text_files import read_lines
 
 _RATINGS_FILE = r"expert_?annotations\.(txt|tsv|csv)"
 _CAPTION_ID = re.compile(r"(?P<photo>.+)#(?P<number>\d{1,3})")
+_RATING = re.compile(r"[1-4](\.0+)?")
 
 
 class Rated(NamedTuple):
@@ -65,9 +66,10 @@ def _rows(file: Path) -> Iterator[tuple[int, str, str, int, tuple[int, ...]]]:
     for line, text in enumerate(read_lines(file), 1):
         cells = re.findall(r'[^\s,;|"]+', text)
         caption = _CAPTION_ID.fullmatch(cells[1]) if len(cells) > 1 else None
-        if not cells or not (caption or has_begun):  # an empty row, a title or a header
+        ratings = tuple(int(cell[0]) for cell in cells[2:] if _RATING.fullmatch(cell))
+        if not cells or not (caption or has_begun or len(ratings) >= 3):  # an empty row, a title or a header
             continue
-        if not caption or len(cells) != 5 or not set(cells[2:]) <= set("1234"):
+        if not caption or (len(cells), len(ratings)) != (5, 3):
             raise ValueError(f"{file}, line {line}: expected a photo, PHOTO#N and three ratings from 1 to 4.")
         has_begun = True
-        yield line, cells[0], caption["photo"], int(caption["number"]), tuple(map(int, cells[2:]))
+        yield line, cells[0], caption["photo"], int(caption["number"]), ratings

@@ -38,7 +38,7 @@ def read_scores(path: Path, name: str, pairs: Sequence[Pair]) -> dict[str, float
     scores: dict[str, float] = {}
     for row in read_table(path, {"id": ("id", "pair_id"), "score": ("score", "scores", column_key(name))}):
         pair, score = row.text("id").lower(), _number(row)
-        if not math.isnan(score) and scores.setdefault(pair, score) != score:
+        if pair and not math.isnan(score) and scores.setdefault(pair, score) != score:
             raise row.error(f"{pair} has two scores, {scores[pair]:g} and {score:g}")
     missing = list(dict.fromkeys(pair.id for pair in pairs if pair.id not in scores and pair.references))
     if missing or not any(pair.id in scores for pair in pairs):
@@ -55,6 +55,6 @@ def _number(row: Row) -> float:
     if cell is None or cell == "":
         return math.nan
     try:
-        return float(str(cell).replace(",", "."))  # a decimal comma
+        return float(str(cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise row.error(f"the score should be a number, not {cell!r:.40}") from None

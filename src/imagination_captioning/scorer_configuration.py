@@ -33,6 +33,7 @@ class ScorerConfig(PreTrainedConfig):
     # Below these, a half is more like a fake's than a real caption's.
     subject_midpoint: float | None = None
     predicate_midpoint: float | None = None
+    penalty_limit: float = 0.5  # few real captions are over it
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -131,7 +131,7 @@ def _print_key(config: "ScorerConfig", result: dict[str, Any], count: int) -> No
     if config.heads >= 2 and config.subject_midpoint and config.predicate_midpoint:
         key += (
             f" So is a subject under {config.subject_midpoint:.3f}, a predicate under "
-            f"{config.predicate_midpoint:.3f} or a grammar penalty over 0.5."
+            f"{config.predicate_midpoint:.3f} or a grammar penalty over {config.penalty_limit:.2f}."
         )
     stdout.print(key, style="dim")
     stdout.print(printable(result["signature"]), style="dim", soft_wrap=True)

@@ -103,3 +103,20 @@ def test_gamma_is_enough_to_sink_a_mistake_and_no_more():
     alignment = torch.tensor([[0.6, 0.5, 0.5, 0.61]])
     fitted = calibrate(Parts(alignment, alignment, torch.tensor([[0.1, 0.0, 0.0, 0.6]])))
     assert 0.02 <= fitted.gamma < 0.026
+
+
+@pytest.mark.parametrize(("stubborn", "least"), [(1, 0.02), (40, 0.2)])
+def test_gamma_is_not_raised_for_a_gain_within_the_noise(stubborn, least):
+    alignment = torch.tensor([0.6, 0.5, 0.5, 0.61]).repeat(100, 1)
+    alignment[:stubborn, 3] = 0.7
+    alignment[50:, 1] = 0.9  # lost at any gamma
+    penalty = torch.tensor([0.1, 0.1, 0.1, 0.6]).repeat(100, 1)
+    assert least <= calibrate(Parts(alignment, alignment, penalty)).gamma < 1.3 * least
+
+
+@pytest.mark.parametrize(("highest", "limit"), [(1.0, 0.98), (0.2, 0.5)])
+def test_few_real_captions_are_over_the_penalty_limit(highest, limit):
+    alignment = torch.tensor([0.6, 0.5, 0.5, 0.5]).repeat(101, 1)
+    penalty = torch.ones(101, 4)
+    penalty[:, 0] = torch.linspace(0, highest, 101)
+    assert calibrate(Parts(alignment, alignment, penalty)).penalty_limit == pytest.approx(limit)

@@ -93,7 +93,7 @@ class Scorer(PairScorer):
         is_weak = {
             "subject": has_halves and subject < (config.subject_midpoint or 0),
             "predicate": has_halves and predicate < (config.predicate_midpoint or 0),
-            "grammar": penalty > 0.5,
+            "grammar": penalty > config.penalty_limit,
         }
         return [part for part, weak in is_weak.items() if weak]
 

@@ -14,6 +14,8 @@ from .scorer_loss import GRAMMAR_MISTAKE, PREDICATE_FAILURE, REAL, SUBJECT_FAILU
 _GAMMAS = (0.0, *np.geomspace(0.002, 1, 28).round(4).tolist())
 # On logits per standard deviation. They keep a map rising and finite, however few the captions.
 _GENTLEST_SLOPE, _SLOPE_DECAY = 0.1, 1e-3
+# The paper's cuts are often sound sentences, so a short sound caption may well get a penalty over 0.5.
+_SHARE_UNDER_LIMIT = 0.98
 
 
 class Calibration(NamedTuple):
@@ -24,6 +26,7 @@ class Calibration(NamedTuple):
     score_slope: float
     subject_midpoint: float
     predicate_midpoint: float
+    penalty_limit: float
 
 
 def wins(scores: Tensor) -> Tensor:
@@ -38,16 +41,24 @@ def blame_accuracy(parts: Parts) -> float:
 
 
 def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:
-    """`parts` are `[tuples, 4]`. Unless it is given, gamma is the least of those that rank best."""
-    if gamma is None:
-        gamma = max(_GAMMAS, key=lambda gamma: int(wins(parts.raw(gamma)).sum()))
+    """`parts` are `[tuples, 4]`. Gamma is fitted too, unless it is given."""
+    gamma = _fit_gamma(parts) if gamma is None else gamma
     raw = parts.raw(gamma)
     return Calibration(
         gamma,
         *fit_logistic(raw[:, REAL], raw[:, REAL + 1 :]),
         subject_midpoint=fit_logistic(parts.subject[:, REAL], parts.subject[:, SUBJECT_FAILURE])[0],
         predicate_midpoint=fit_logistic(parts.predicate[:, REAL], parts.predicate[:, PREDICATE_FAILURE])[0],
+        penalty_limit=max(0.5, float(parts.penalty[:, REAL].float().quantile(_SHARE_UNDER_LIMIT))),
     )
+
+
+def _fit_gamma(parts: Parts) -> float:
+    """The least that ranks within a standard error of the best, since the penalty never sees the picture."""
+    accuracies = {gamma: wins(parts.raw(gamma)).double().mean(1) for gamma in _GAMMAS}  # of each tuple
+    best = max(accuracies.values(), key=lambda own: float(own.mean()))
+    good_enough = best.mean() - best.std(correction=0) / len(best) ** 0.5
+    return next(gamma for gamma, own in accuracies.items() if own.mean() >= good_enough)
 
 
 def fit_logistic(real: Tensor, fake: Tensor) -> tuple[float, float]:

@@ -31,7 +31,7 @@ class TrainingSettings:
     save_every: int = 100
 
     seed: int = 0
-    epochs: int = 4
+    epochs: int = 3
     max_steps: int | None = None
     batch_size: int = 128
     learning_rate: float = 1e-3

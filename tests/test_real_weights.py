@@ -100,6 +100,8 @@ disable_progress_bars()
 (result,) = pipeline("imagination-captioning", dtype="float32", device="cpu")("cat.jpg")
 rows = load_dataset("idc-ii", split="train", cache_dir="cache")
 assert evaluate.load("diversity").compute(predictions=rows["caption"])["imaginative_rate"] == 1
+judged = evaluate.load("cscorer").compute(predictions=["A cat", "A rocket"], images=["cat.jpg"] * 2)
+assert judged["scores"][0] > judged["scores"][1]
 print(json.dumps([imagination_captioning.__file__, result]))
 """
     with serve(empty) as (hub, asked):

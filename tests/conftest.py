@@ -90,3 +90,12 @@ def tiny_scorer(tmp_path_factory, tiny_settings):
     folder = tmp_path_factory.mktemp("scorer")
     train_scorer(ScorerSettings.resolve(output=folder, **tiny_settings))
     return folder
+
+
+@pytest.fixture(scope="session")
+def converged_scorer(tmp_path_factory, tiny_settings):
+    """Like `tiny_scorer`, but trained for as long as a random backbone needs to learn the fakes."""
+    folder = tmp_path_factory.mktemp("converged")
+    longer = {"max_steps": 300, "validate_every": 300, "dropout": 0.1}
+    train_scorer(ScorerSettings.resolve(output=folder, **tiny_settings | longer))
+    return folder

@@ -9,20 +9,20 @@ from imagination_captioning_cli.main import app
 
 @pytest.fixture
 def score(tiny_scorer):
-    return lambda *words: CliRunner().invoke(app, ["score", *map(str, words), "--model", str(tiny_scorer)])
+    return lambda *words: CliRunner().invoke(app, ["score", "--model", str(tiny_scorer), *map(str, words)])
 
 
 def rows(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-def test_a_picture_and_its_captions_get_the_metrics_own_figures(score, colours, tiny_scorer):
+def test_a_picture_and_its_captions_get_the_metrics_own_figures(score, colours, converged_scorer):
     captions = [
         "The large red cat looks like a cloud in the river.",
         "The large red cat looks like a cloud in",
     ]
-    expected = cscorer(captions, [colours / "test-cat.png"] * 2, model=tiny_scorer)
-    printed = rows(score(colours / "test-cat.png", *captions, "--json"))
+    expected = cscorer(captions, [colours / "test-cat.png"] * 2, model=converged_scorer)
+    printed = rows(score(colours / "test-cat.png", *captions, "--model", converged_scorer, "--json"))
     assert [row["score"] for row in printed] == expected["scores"]
     assert [row["penalty"] for row in printed] == expected["penalty"]
     assert ["grammar" in row["weak_parts"] for row in printed] == [False, True]

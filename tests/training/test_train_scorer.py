@@ -43,9 +43,9 @@ def history(folder):
     return json.loads((folder / "training.json").read_text())["history"]
 
 
-def test_training_beats_the_cosine_that_it_starts_from(train, tiny_scorer):
+def test_training_beats_the_cosine_that_it_starts_from(train, converged_scorer):
     (cosine,) = train(heads=0)
-    best = max(history(tiny_scorer), key=lambda figures: figures["merit"])
+    best = max(history(converged_scorer), key=lambda figures: figures["merit"])
     assert best["paper/mean"] > max(0.8, cosine["paper/mean"] + 0.2)
 
 

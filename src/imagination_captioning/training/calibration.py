@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit
 from torch import Tensor
 
 from ..scorer_heads import Parts
-from .scorer_loss import GRAMMAR_MISTAKE, PREDICATE_FAILURE, REAL, SUBJECT_FAILURE
+from .scorer_loss import GRAMMAR_MISTAKE, PREDICATE_FAILURE, REAL, SUBJECT_FAILURE, swapped_half_leads
 
 _GAMMAS = (0.0, *np.geomspace(0.002, 1, 28).round(4).tolist())
 # On logits per standard deviation. They keep a map rising and finite, however few the captions.
@@ -36,8 +36,7 @@ def wins(scores: Tensor) -> Tensor:
 
 def blame_accuracy(parts: Parts) -> float:
     """From `[tuples, 4]`, how often the half of a fake that was swapped is the one that scores lower."""
-    lead = parts.subject - parts.predicate
-    return float(torch.cat([lead[:, SUBJECT_FAILURE] < 0, lead[:, PREDICATE_FAILURE] > 0]).double().mean())
+    return float((swapped_half_leads(parts) < 0).double().mean())
 
 
 def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:

@@ -64,8 +64,12 @@ def blame_loss(batch: Batch, *, scale: float) -> Tensor:
 
     Without it both heads fall together, and a user cannot see which half of a caption is wrong.
     """
-    subject, predicate, _ = batch.readings.against(batch.pictures[:, None])
-    lead = scale * (subject - predicate)  # [examples, 4]
-    kinds = [SUBJECT_FAILURE, PREDICATE_FAILURE]
-    wrong_way = (lead[:, kinds] * lead.new_tensor([1, -1]))[batch.present[:, kinds]]
+    leads = swapped_half_leads(batch.readings.against(batch.pictures[:, None]))
+    wrong_way = scale * leads[batch.present[:, [SUBJECT_FAILURE, PREDICATE_FAILURE]]]
     return softplus(wrong_way).sum() / max(1, len(wrong_way))
+
+
+def swapped_half_leads(parts: Parts) -> Tensor:
+    """From `[examples, 4]`, how far the swapped half scores above the other, in each kind of failure."""
+    lead = parts.subject - parts.predicate
+    return torch.stack([lead[:, SUBJECT_FAILURE], -lead[:, PREDICATE_FAILURE]], dim=1)

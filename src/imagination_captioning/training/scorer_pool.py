@@ -70,13 +70,11 @@ def gather_pool(settings: ScorerSettings) -> Pool:
 
 def _training_examples(rows: list[Caption], settings: ScorerSettings) -> list[Example]:
     """Every simile and some literal captions, with the fakes that fall to them by lot."""
-    examples = [
-        each
-        for each in _tuples(rows, "paper", "train")
-        if _is_drawn("paper", each.texts[0], settings.paper_share)
-    ]
+    paper = _tuples(rows, "paper", "train") if settings.paper_share else []
+    hard = _tuples(rows, "hard", "train") if settings.hard_share or settings.mistake_share else []
+    examples = [each for each in paper if _is_drawn("paper", each.texts[0], settings.paper_share)]
     # Many of the paper's cuts are sound sentences, so the penalty needs more mistakes that truly are ones.
-    for picture, (real, *fakes) in _tuples(rows, "hard", "train"):
+    for picture, (real, *fakes) in hard:
         if _is_drawn("hard", real, settings.hard_share):
             examples.append(Example(picture, (real, *fakes)))
         elif _is_drawn("mistake", real, settings.mistake_share):

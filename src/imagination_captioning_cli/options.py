@@ -15,8 +15,8 @@ Data = Annotated[
     list[str] | None,
     typer.Option(
         metavar="CONFIG[:DIR]",
-        help="sample (the default), artemis, coco, flickr30k, flickr8k, vizwiz, custom or all, and its "
-        "folder. May be repeated.",
+        help="sample (the default), artemis, coco, flickr30k, flickr8k, vizwiz, custom, vivid or all, "
+        "and its folder. May be repeated.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]

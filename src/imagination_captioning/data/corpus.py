@@ -41,6 +41,18 @@ class Copy(NamedTuple):
         lists = self.folder.files(f"{SPLITS_FILE}|{self.source.list_files}")
         return self.folder.fingerprint([*self._caption_files(), *lists])
 
+    def holds(self, row: Caption) -> bool:
+        """A row's source is its picture's, and our own captions are for several sources' pictures."""
+        return row.source == self.source.name or bool(self.source.own_captions)
+
+    @property
+    def place(self) -> Path | str:
+        """What a message about missing pictures calls it."""
+        if not self.source.own_captions:
+            return self.folder.root
+        (pictures,) = self.folder.picture_roots
+        return self.source.name if pictures == self.folder.root else pictures
+
     def _caption_files(self) -> list[Path]:
         if self.folder.chosen_file:
             return [self.folder.chosen_file]
@@ -57,6 +69,8 @@ def local_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
     if config == "all":
         return _copies_under(location)
     source = SOURCES[config]
+    if source.own_captions:
+        return [Copy(source, Folder(source.own_captions, [Folder(location).root] if location else []))]
     if source.built_in and location:
         raise ValueError(
             f"{location}: {config} is built in. To read this folder, name its config, or custom."
@@ -76,18 +90,23 @@ def download(config: str, manager: DownloadManager, *, pictures: bool) -> Copy:
     return Copy(source, Folder(captions, picture_roots))
 
 
+def caption_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
+    """For a job that reads no picture, and so should download none."""
+    return local_copies(config, data_dir) or [download(config, DownloadManager(), pictures=False)]
+
+
 def report_missing(rows: list[Caption], copies: list[Copy]) -> None:
     """Count, in a warning, the rows that are dropped for want of a picture. That may not be all of them."""
     if not any(row.image for row in rows):
-        source, folder = next(copy for copy in copies if copy.source.name == rows[0].source)
+        copy = next(copy for copy in copies if copy.holds(rows[0]))
         raise FileNotFoundError(
-            f"{folder.root}: no pictures found for the captions, such as {rows[0].image_id}. "
-            f'{_expectation(source)} For the captions alone, set missing_images to "keep".'
+            f"{copy.place}: no pictures found for the captions, such as {rows[0].image_id}. "
+            f'{_expectation(copy.source)} For the captions alone, set missing_images to "keep".'
         )
-    for source, folder in copies:
-        if missing := [row.image_id for row in rows if row.source == source.name and not row.image]:
+    for copy in copies:
+        if missing := [row.image_id for row in rows if copy.holds(row) and not row.image]:
             warnings.warn(
-                f"{folder.root}: dropped {len(missing)} captions of {len(set(missing))} missing pictures, "
+                f"{copy.place}: dropped {len(missing)} captions of {len(set(missing))} missing pictures, "
                 f'such as {missing[0]}. To keep them, set missing_images to "keep".',
                 stacklevel=1,
             )
@@ -108,7 +127,7 @@ def reconcile_flickr(pictures: list[Picture], *, keep_missing: bool) -> None:
 
 def _copies_under(parent: Path | None) -> list[Copy]:
     """Each source that has a folder of its name, such as "coco", "MS-COCO" or "coco2017", in `parent`."""
-    sources = [source for source in SOURCES.values() if not source.built_in]
+    sources = [source for source in SOURCES.values() if not (source.built_in or source.own_captions)]
     hint = f"all expects a folder with any of {', '.join(source.name + '/' for source in sources)} in it."
     if parent is None:
         raise ValueError(f"No folder (data_dir) was given: {hint}")

@@ -24,7 +24,7 @@ class Folder:
             raise FileNotFoundError(f"{location}: no such folder.")
         self.chosen_file = location if location.is_file() else None
         self.root = location.parent if self.chosen_file else location
-        self._picture_roots = picture_roots or [self.root]
+        self.picture_roots = picture_roots or [self.root]
 
     def files(self, pattern: str) -> list[Path]:
         """The files near the top whose name matches `pattern` in any letter case, the shallowest first."""
@@ -76,7 +76,7 @@ class Folder:
         """Path below the folder -> absolute path."""
         return {
             name: entry.path
-            for root in self._picture_roots
+            for root in self.picture_roots
             for name, entry in _walk(root)
             if name[name.rfind(".") :].lower() in SUFFIXES
         }

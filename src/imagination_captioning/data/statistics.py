@@ -3,10 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from datasets import DownloadManager
-
 from ..similes import split_simile
-from .corpus import download, local_copies
+from .corpus import caption_copies
 from .records import Picture
 from .simile_kinds import SIMILE_KINDS, simile_kind
 from .spec import DataSpec
@@ -56,7 +54,7 @@ class SourceStatistics:
 def source_statistics(spec: DataSpec) -> list[SourceStatistics]:
     """The figures of each source that `spec` names. They need its captions, but none of its pictures."""
     found = []
-    for copy in local_copies(*spec) or [download(spec.config, DownloadManager(), pictures=False)]:
+    for copy in caption_copies(*spec):
         found.append(SourceStatistics(copy.source.name))
         for picture in copy.read(PAPER_SEED):
             found[-1].count(picture)

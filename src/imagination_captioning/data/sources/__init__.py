@@ -4,5 +4,8 @@ from .artemis import ARTEMIS
 from .coco_format import COCO, VIZWIZ
 from .custom import CUSTOM, SAMPLE
 from .flickr import FLICKR8K, FLICKR30K
+from .vivid import VIVID
 
-SOURCES = {source.name: source for source in (SAMPLE, ARTEMIS, COCO, FLICKR30K, FLICKR8K, VIZWIZ, CUSTOM)}
+SOURCES = {
+    source.name: source for source in (SAMPLE, ARTEMIS, COCO, FLICKR30K, FLICKR8K, VIZWIZ, CUSTOM, VIVID)
+}

@@ -22,13 +22,17 @@ def _read(folder: Folder, files: list[Path]) -> list[Picture]:
             raise row.error("the row names no painting")
         name = unicodedata.normalize("NFC", f"{row.text('art_style')}/{row.text('painting')}")
         if name not in pictures:
-            path = folder.find_picture(f"wikiart/{name}.jpg") or folder.find_picture(name)
-            pictures[name] = Picture("artemis", name, path)
+            pictures[name] = Picture("artemis", name, find_painting(folder, name))
         if _passes_filters(row.text("utterance"), row.text("emotion")):
             pictures[name].add(row.text("utterance"))
         else:
             pictures[name].discarded += 1
     return list(pictures.values())
+
+
+def find_painting(folder: Folder, name: str) -> str | None:
+    """`name` is STYLE/PAINTING."""
+    return folder.find_picture(f"wikiart/{name}.jpg") or folder.find_picture(name)
 
 
 def _passes_filters(utterance: str, emotion: str) -> bool:

@@ -16,4 +16,5 @@ class Source(NamedTuple):
     read: Callable[[Folder, list[Path]], list[Picture]]
     list_files: str = ""  # a pattern for the makers' split lists, which `read` opens too
     built_in: Path | None = None  # the folder of a source that ships with the package
+    own_captions: Path | None = None  # the folder of one whose captions ship, but not its pictures
     downloads: tuple[str, ...] = ()  # the archive of captions, then those of pictures

@@ -1,0 +1,32 @@
+"""Our own model-labelled captions. They ship with the package, and their pictures are the user's copies."""
+
+import json
+from pathlib import Path
+
+from ...presets import ASSETS
+from ..folder import Folder
+from ..records import Picture
+from ..text_files import read_lines
+from .artemis import find_painting
+from .source import Source
+
+
+def _read(folder: Folder, files: list[Path]) -> list[Picture]:
+    pictures = []
+    for row in map(json.loads, read_lines(files[0])):
+        source, name = row["source"], row["image_id"]
+        path = find_painting(folder, name) if source == "artemis" else folder.find_picture(name)
+        pictures.append(Picture(source, name, path, row["split"], row["captions"]))
+    return pictures
+
+
+VIVID = Source(
+    name="vivid",
+    description="Model-labelled similes for WikiArt paintings and Flickr8k photos. The captions are "
+    "Apache-2.0. The pictures keep their terms: non-commercial research only.",
+    expects="a folder (data_dir) that holds ArtEmis's wikiart/STYLE/PAINTING.jpg, Flickr8k's photos or both, "
+    "at any depth",
+    caption_files=r"captions\.jsonl",
+    read=_read,
+    own_captions=ASSETS / "vivid",
+)

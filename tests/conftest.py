@@ -8,6 +8,7 @@ from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
 from transformers import pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
+from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -98,4 +99,21 @@ def converged_scorer(tmp_path_factory, tiny_settings):
     folder = tmp_path_factory.mktemp("converged")
     longer = {"max_steps": 300, "validate_every": 300, "dropout": 0.1}
     train_scorer(ScorerSettings.resolve(output=folder, **tiny_settings | longer))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def captioner_settings(tiny_settings, tiny_trunk, tiny_scorer):
+    """Settings for `imagine train captioner`, all but the output."""
+    shared = {name: tiny_settings[name] for name in ("data", "cache", "cpu")}
+    own = {"trunk": tiny_trunk.name, "scorer": str(tiny_scorer), "learning_rate": 0.02}
+    return shared | own | {"max_steps": 6, "validate_every": 3}
+
+
+@pytest.fixture(scope="session")
+def tiny_captioner(tmp_path_factory, captioner_settings):
+    """The folder of a captioner that has learnt `colours` by heart."""
+    folder = tmp_path_factory.mktemp("captioner")
+    longer = {"max_steps": 300, "validate_every": 300, "batch_size": 10, "rank": 16, "learning_rate": 0.01}
+    train_captioner(CaptionerSettings.resolve(output=folder, **captioner_settings | longer))
     return folder

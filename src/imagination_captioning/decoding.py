@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .drafts import Draft
-from .packed_cache import PADDING, PackedCache
+from .packed_cache import PackedCache
 from .trunk import Trunk
 from .vocabulary import Vocabulary
 
@@ -25,12 +25,13 @@ class Row:
     decoder: int
     draft: Draft
     random: Random | None = None
+    temperature: float = 1.0
     token: int = 0  # the last that it wrote
     dictated: deque[int] = field(default_factory=deque)  # in the draft, but not yet in the cache
 
 
 def decode(
-    trunk: Trunk,
+    cache: PackedCache,
     vocabulary: Vocabulary,
     features: Tensor,
     average_picture: Tensor,
@@ -44,7 +45,7 @@ def decode(
     log p + guidance * (log p - log p given the average picture). So each caption is read in two views,
     behind its picture and behind the average one.
     """
-    cache = PackedCache(trunk)
+    trunk = cache.trunk
     views, sequences = 1, list(range(len(rows)))
     if guidance:
         views, sequences = 2, sequences + [len(rows)] * len(rows)
@@ -66,15 +67,8 @@ def decode(
         if not all(active):
             cache.select([sequence for sequence, captions in enumerate(active * views) if captions])
             active = [captions for captions in active if captions]
-        states = cache.extend(*_pack(active * views))
-
-
-def _pack(sequences: list[dict[int, Row]]) -> tuple[Tensor, Tensor]:
-    """The rows' last tokens, `[sequences, captions]`, and their tags, `[sequences, captions, 2]`."""
-    most = max(map(len, sequences))
-    steps = [[(row.token, row.decoder, tag) for tag, row in captions.items()] for captions in sequences]
-    packed = torch.tensor([step + [(0, PADDING, PADDING)] * (most - len(step)) for step in steps])
-    return packed[..., 0], packed[..., 1:]
+        steps = [[(row.token, row.decoder, tag) for tag, row in captions.items()] for captions in active]
+        states = cache.extend(*cache.pack(steps * views))
 
 
 def _advance(row: Row, trunk: Trunk, vocabulary: Vocabulary, log_chances: Tensor, guidance: float) -> None:
@@ -92,7 +86,8 @@ def _advance(row: Row, trunk: Trunk, vocabulary: Vocabulary, log_chances: Tensor
         if row.random is None:
             row.token = tokens[int(guided.argmax())]
         else:
-            (row.token,) = row.random.choices(tokens, weights=guided.softmax(-1).tolist())
+            weights = (guided / row.temperature).softmax(-1).tolist()
+            (row.token,) = row.random.choices(tokens, weights=weights)
         row.draft.write(vocabulary.pieces[row.token])
 
 

@@ -70,6 +70,11 @@ class Draft(ABC):
     def _is_complete(self, text: str) -> bool:
         return len(text.split()) > 1 and ends_a_phrase(text) and not is_unfinished(text + STOP)
 
+    def _dictate(self, words: str) -> str:
+        self.text += words
+        self._dictated_length = len(self.text)
+        return words
+
     def _joins(self, piece: str) -> bool:
         if self.text.endswith("-"):
             return piece.isalpha()
@@ -85,7 +90,7 @@ class Draft(ABC):
 
 
 class LiteralDraft(Draft):
-    """A caption with no keyword. Its first word is one of a few, or it would open "In this image"."""
+    """A caption with no keyword. Without `first_words`, an untrained model opens "In this image"."""
 
     def __init__(self, first_words: Iterable[str], max_tokens: int) -> None:
         super().__init__("", max_tokens)

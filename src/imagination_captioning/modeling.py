@@ -1,30 +1,38 @@
 """The captioner as one `PreTrainedModel`: encoder, two decoders, scorer and selector."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import CausalLMOutput
 
+from .adapted_decoders import AdaptedDecoders
+from .adapters import Adapters
 from .backbones import Backbone, best_dtype, quiet_loading
 from .configuration import ImaginationConfig
+from .decoders import Decoders
 from .dual_encoder import DualEncoder
 from .images import ImageSource, load_image
 from .prompted_decoders import PromptedDecoders
-from .scorer import CosineScorer
+from .scorer import CosineScorer, HeadsScorer, PictureScorer
+from .scorer_configuration import ScorerConfig
+from .scorer_heads import ScorerHeads
 from .selector import Caption, select
 from .settings import Settings, check_choice
 from .trunk import Trunk
 
 _DTYPES = ("auto", "float32", "bfloat16", "float16", "float64")
-_BACKBONES = ("decoders.trunk.", "scorer.encoder.")
+_ATTACHED = ("decoders.", "scorer.")  # the backbones, and second names for our own weights
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 # A larger batch is decoded in parts, so that its key-value cache stays small.
 _CAPTIONS_AT_ONCE_ON_CPU = 32
 _CAPTIONS_AT_ONCE_ON_GPU = 1024
+
+Item = TypeVar("Item")
 
 
 class Pixels(NamedTuple):
@@ -34,11 +42,20 @@ class Pixels(NamedTuple):
     scorer: Tensor
 
 
+class Encoded(NamedTuple):
+    """What each backbone makes of one picture."""
+
+    features: Tensor  # [tokens, width]
+    embedding: Tensor  # [width]
+
+
 class ImaginationModel(PreTrainedModel):
     """A checkpoint holds only our own weights. Loading attaches the frozen backbones that it names."""
 
     config_class = ImaginationConfig
     config: ImaginationConfig
+    decoders: Decoders
+    scorer: PictureScorer
     main_input_name = "pixel_values"
     input_modalities = "image"
     _supports_sdpa = True
@@ -48,6 +65,8 @@ class ImaginationModel(PreTrainedModel):
         # What guidance steers away from. A parameter, since transformers finds a model's device by its first.
         shape = config.picture_tokens, config.hidden_size
         self.average_picture = nn.Parameter(torch.zeros(shape, dtype=torch.float32), requires_grad=False)
+        self.adapters = Adapters(config)  # empty, for prompted decoders
+        self.heads = ScorerHeads(ScorerConfig.of_captioner(config))  # and for the plain cosine
         self.post_init()
         # `from_pretrained` builds on the meta device, where a backbone would lose its rotary frequencies.
         if not self.average_picture.is_meta:
@@ -76,7 +95,7 @@ class ImaginationModel(PreTrainedModel):
     def own_weights(self, state_dict: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
         """The state dict without the backbones."""
         weights = state_dict or self.state_dict()
-        return {name: weight for name, weight in weights.items() if not name.startswith(_BACKBONES)}
+        return {name: weight for name, weight in weights.items() if not name.startswith(_ATTACHED)}
 
     @property
     def dtype(self) -> torch.dtype:
@@ -104,17 +123,35 @@ class ImaginationModel(PreTrainedModel):
     def caption(self, pictures: Sequence[Pixels], **parameters: Any) -> list[list[Caption]]:
         """Caption pictures from `prepare`. The parameters and the results are the pipeline's."""
         settings = Settings.resolve(self.config, **parameters)
+        captions = []
+        for batch in self._batches(pictures, settings):
+            features = self.decoders.trunk.encode(torch.stack([pixels.trunk for pixels in batch]))
+            # One at a time, so that a score does not depend on the batch. A literal caption needs none.
+            embeddings = (self.scorer.encoder.embed_images(pixels.scorer[None])[0] for pixels in batch)
+            captions += self._write_and_select(features, embeddings, settings)
+        return captions
+
+    @torch.inference_mode()
+    def caption_encoded(self, pictures: Iterable[Encoded], settings: Settings) -> Iterator[list[Caption]]:
+        """As `caption`, for pictures from the feature cache."""
+        for batch in self._batches(pictures, settings):
+            features, embeddings = (torch.stack(part).to(self.device) for part in zip(*batch, strict=True))
+            yield from self._write_and_select(features, iter(embeddings), settings)
+
+    def _batches(self, pictures: Iterable[Item], settings: Settings) -> Iterator[list[Item]]:
         most = _CAPTIONS_AT_ONCE_ON_CPU if self.device.type == "cpu" else _CAPTIONS_AT_ONCE_ON_GPU
         at_once = max(1, most // (settings.num_candidates + 1))
+        waiting = iter(pictures)
+        while batch := list(islice(waiting, at_once)):
+            yield batch
+
+    def _write_and_select(
+        self, features: Tensor, embeddings: Iterator[Tensor], settings: Settings
+    ) -> list[list[Caption]]:
         captions = []
-        for start in range(0, len(pictures), at_once):
-            batch = pictures[start : start + at_once]
-            features = self.decoders.trunk.encode(torch.stack([pixels.trunk for pixels in batch]))
-            for pixels, written in zip(
-                batch, self.decoders.write(features, self.average_picture, settings), strict=True
-            ):
-                scores = self.scorer(pixels.scorer, written.imaginative) if written.imaginative else []
-                captions.append(select(written, scores, settings))
+        for written in self.decoders.write(features, self.average_picture, settings):
+            scores = self.scorer.against(next(embeddings), written.imaginative) if written.imaginative else []
+            captions.append(select(written, scores, settings))
         return captions
 
     def _attach_backbones(self, dtype: torch.dtype | str | None, **hub_options: Any) -> None:
@@ -128,8 +165,12 @@ class ImaginationModel(PreTrainedModel):
         dual_encoder = Backbone(config.dual_encoder, config.dual_encoder_revision).pinned(**hub_options)
         config.trunk, config.trunk_revision = trunk
         config.dual_encoder, config.dual_encoder_revision = dual_encoder
-        self.decoders = PromptedDecoders(config, Trunk.load(trunk, chosen, **hub_options).to(self.device))
-        self.scorer = CosineScorer(
-            config, DualEncoder.load(dual_encoder, chosen, **hub_options).to(self.device)
-        )
+        frozen = Trunk.load(trunk, chosen, **hub_options).to(self.device)
+        encoder = DualEncoder.load(dual_encoder, chosen, **hub_options).to(self.device)
+        if config.decoder_kind == "adapted":
+            self.decoders = AdaptedDecoders(config, frozen, self.adapters)
+        else:
+            self.decoders = PromptedDecoders(config, frozen)
+        is_cosine = config.scorer_kind == "cosine"
+        self.scorer = CosineScorer(config, encoder) if is_cosine else HeadsScorer(self.heads, encoder)
         self.eval()

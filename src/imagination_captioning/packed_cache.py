@@ -6,10 +6,15 @@ Each token is tagged with its decoder and its caption. It attends to the picture
 its own caption, so it computes what it would in a sequence of its own.
 """
 
+from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import chain
+
 import torch
 from torch import Tensor
 from transformers import DynamicCache
 
+from .adapters import Adapters
 from .trunk import Trunk
 
 SHARED = -1  # the tag of a token that every decoder, or every caption, may see
@@ -17,16 +22,22 @@ PADDING = -2
 
 
 class PackedCache:
-    def __init__(self, trunk: Trunk) -> None:
-        self._trunk = trunk
+    """Every decoder reads `instruction` after the picture. `adapters` act on the decoders' own tokens."""
+
+    def __init__(
+        self, trunk: Trunk, instruction: Sequence[int] = (), adapters: Adapters | None = None
+    ) -> None:
+        self.trunk = trunk
+        self._instruction = instruction
+        self._adapters = adapters
         self._cache = DynamicCache(config=trunk.language.config)
         self._tags: Tensor | None = None  # [pictures, length, 2]
 
     def start(self, features: Tensor, prompts: list[list[int]]) -> Tensor:
         """Read the pictures and the prompts. Gives each one's last state: `[pictures, decoders, width]`."""
-        prefix = self._trunk.prefix(features)
-        asked = self._trunk.embed(torch.tensor([token for prompt in prompts for token in prompt]))
-        tags = [(SHARED, SHARED)] * prefix.shape[1]
+        prefix = self.trunk.prefix(features)
+        asked = self.trunk.embed(torch.tensor([*self._instruction, *chain.from_iterable(prompts)]))
+        tags = [(SHARED, SHARED)] * (prefix.shape[1] + len(self._instruction))
         ends = []
         for decoder, prompt in enumerate(prompts):
             tags += [(decoder, SHARED)] * len(prompt)
@@ -36,7 +47,14 @@ class PackedCache:
 
     def extend(self, tokens: Tensor, tags: Tensor) -> Tensor:
         """Append `[pictures, n]` tokens, tagged `[pictures, n, 2]`. Gives `[pictures, n, width]`."""
-        return self._run(self._trunk.embed(tokens), tags)
+        return self._run(self.trunk.embed(tokens), tags)
+
+    @staticmethod
+    def pack(sequences: list[list[tuple[int, int, int]]]) -> tuple[Tensor, Tensor]:
+        """What `extend` takes, from each sequence's tokens with their decoder and their caption."""
+        most = max(map(len, sequences))
+        packed = torch.tensor([own + [(0, PADDING, PADDING)] * (most - len(own)) for own in sequences])
+        return packed[..., 0], packed[..., 1:]
 
     def select(self, pictures: list[int]) -> None:
         """Keep these pictures' sequences, in this order. One that is named twice is copied."""
@@ -52,10 +70,11 @@ class PackedCache:
         visible = ((keys == queries) | (keys == SHARED)).all(-1)  # [pictures, n, length]
         visible = visible.tril(self._tags.shape[1] - tags.shape[1])
         mask = torch.zeros_like(visible, dtype=embeddings.dtype).masked_fill(~visible, -torch.inf)
-        return self._trunk.language(
-            inputs_embeds=embeddings,
-            attention_mask=mask[:, None],
-            position_ids=visible.sum(-1) - 1,  # a token's place is the number of tokens that it follows
-            cache=self._cache,
-            use_cache=True,
-        ).last_hidden_state
+        with self._adapters.acting_on(tags[..., 0]) if self._adapters else nullcontext():
+            return self.trunk.language(
+                inputs_embeds=embeddings,
+                attention_mask=mask[:, None],
+                position_ids=visible.sum(-1) - 1,  # a token's place is the number of tokens that it follows
+                cache=self._cache,
+                use_cache=True,
+            ).last_hidden_state

@@ -7,6 +7,7 @@ ASSETS = Path(__file__).parent / "assets"
 PRESETS = ("zero-shot",)
 DEFAULT_PRESET = "zero-shot"
 SHIPPED_SCORER = "cscorer"
+RESEARCH_ONLY = ("default", SHIPPED_SCORER)  # trained on ArtEmis and Flickr8k
 
 
 def preset(name: str) -> str:

@@ -66,16 +66,18 @@ class ScorerHeads(nn.Module):
         folder = Backbone(find_scorer(name)).fetch()
         stored, _ = PreTrainedConfig.get_config_dict(folder)
         if stored.get("model_type") == ImaginationConfig.model_type:
-            return cls(ScorerConfig.of_captioner(ImaginationConfig(**stored))).eval()
-        if stored.get("model_type") != ScorerConfig.model_type:
+            heads, prefix = cls(ScorerConfig.of_captioner(ImaginationConfig(**stored))), "heads."
+        elif stored.get("model_type") == ScorerConfig.model_type:
+            heads, prefix = cls(ScorerConfig(**stored)), ""
+        else:
             raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
-        heads = cls(ScorerConfig(**stored))
-        heads.load_weights(folder / WEIGHTS_FILE)
+        heads.load_weights(folder / WEIGHTS_FILE, prefix)
         return heads.eval()
 
-    def load_weights(self, file: Path) -> None:
+    def load_weights(self, file: Path, prefix: str = "") -> None:
         try:
-            self.load_state_dict(load_file(file))
+            own = {name: weight for name, weight in load_file(file).items() if name.startswith(prefix)}
+            self.load_state_dict({name.removeprefix(prefix): weight for name, weight in own.items()})
         except (SafetensorError, RuntimeError) as error:
             cause = " ".join(str(error).split())
             raise ValueError(

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from .prompted_decoders import Candidates
+from .decoders import Candidates
 from .settings import Settings
 from .similes import split_simile
 

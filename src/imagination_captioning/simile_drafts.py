@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .comparisons import singular
 from .drafts import AFTER_A_NOUN, STOP, Chance, Draft, ends_a_phrase
 from .similes import find_keyword, split_simile
 from .words import (
@@ -57,11 +58,8 @@ class SimileDraft(Draft):
     def steer(self, chance: Chance) -> str:
         if find_keyword(self.text) is None:
             keyword = self._keyword_due(chance)
-            if keyword:
-                self.text += keyword
-                self._dictated_length = len(self.text)
             self._subject_tokens_left -= 1
-            return keyword
+            return self._dictate(keyword) if keyword else ""
         # The longer a comparison runs, the more it turns back into a description.
         if self._is_complete(self.text) and chance([STOP]) >= _CHANCE_TO_MOVE_ON:
             self.write(STOP)
@@ -78,18 +76,18 @@ class SimileDraft(Draft):
             return " like"
         if last_word in _NEEDS_A_NOUN or not (is_given or ends_a_phrase(self.text)):
             return ""
-        singular, plural = (
+        one, many = (
             chance(f" {verb}" for verb in sorted(verbs)) for verbs in (_SINGULAR_VERBS, _PLURAL_VERBS)
         )
-        pause = singular + plural + chance([STOP, " that", *AFTER_A_NOUN])
+        pause = one + many + chance([STOP, " that", *AFTER_A_NOUN])
         enough = _CHANCE_TO_MOVE_ON if self._subject_tokens_left > 0 else _CHANCE_TO_MOVE_ON / 4
         if is_given or pause >= enough or self._subject_tokens_left < -_SUBJECT_TOKENS:
-            return " look like" if plural > singular else " looks like"
+            return " look like" if many > one else " looks like"
         return ""
 
     def _suits(self, text: str) -> bool:
         *earlier, word = split_words(text)
-        if text.endswith(",") or {word, _singular(word)} & (_ABOUT_THE_PICTURE | _OTHER_NAMES):
+        if text.endswith(",") or {word, singular(word)} & (_ABOUT_THE_PICTURE | _OTHER_NAMES):
             return False
         if (keyword := find_keyword(self.text)) is None:
             if word in _STARTS_A_CLAUSE | _SINGULAR_VERBS | _PLURAL_VERBS or find_keyword(text):
@@ -101,15 +99,11 @@ class SimileDraft(Draft):
             # "Like" takes a thing. A user's "as if" takes a clause.
             return word not in _STARTS_A_CLAUSE or not self.text[: keyword[1]].endswith("like")
         # "The flowers look like a bunch of flowers", "The basketball looks like a ball"
-        noun = _singular(word)
-        named = (_singular(other) for other in earlier)
+        noun = singular(word)
+        named = (singular(other) for other in earlier)
         return noun not in _PEOPLE and not any(
             other == noun or (len(noun) > 3 and other.endswith(noun)) for other in named
         )
 
     def _is_complete(self, text: str) -> bool:
         return split_simile(text) is not None and super()._is_complete(text)
-
-
-def _singular(word: str) -> str:
-    return word.removesuffix("s").removesuffix("'")

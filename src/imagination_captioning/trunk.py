@@ -61,6 +61,13 @@ class Trunk(nn.Module):
         """The tokens between the picture's prefix and the answer to `prompt`."""
         return self.tokenize(prompt) + self.tokenize(f"{_END_OF_TURN}\nAssistant:", as_text=False)
 
+    def projections(self) -> list[dict[str, nn.Linear]]:
+        """Each language layer's linear maps, by name: "q_proj" and six more."""
+        return [
+            {name.split(".")[-1]: part for name, part in layer.named_modules() if isinstance(part, nn.Linear)}
+            for layer in self.language.layers
+        ]
+
     def embed(self, tokens: Tensor) -> Tensor:
         return self.language.embed_tokens(tokens.to(self.head.weight.device))
 

@@ -70,9 +70,10 @@ def caption(
 
     If it is stopped, the same command goes on where it was.
     """
+    from imagination_captioning.loading import load_captioner
+
     from .caption_output import Output
     from .caption_run import CaptionRun
-    from .models import load_captioner
 
     parameters = {
         "style": style,

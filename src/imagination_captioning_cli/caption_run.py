@@ -1,14 +1,11 @@
 """One run of `imagine caption`: batch after batch, each printed and saved before the next begins."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import save
-
-from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel, __version__
-from imagination_captioning.data.caption_journal import Journal
+from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel
+from imagination_captioning.data.caption_journal import Journal, run_id
 from imagination_captioning.data.caption_writers import text_file_of, write_text_file
 from imagination_captioning.data.picture_files import find_pictures
 from imagination_captioning.pipeline import MAX_BATCH_SIZE
@@ -84,15 +81,7 @@ class CaptionRun:
         """The same for two runs only if they would write the same captions to the same place."""
         places = [str(path.absolute()) for path in (*self._paths, self._output.path) if path]
         settings = Settings.resolve(model.config, **self._parameters)
-        described = (
-            __version__,
-            places,
-            self._output.format,
-            settings,
-            model.dtype,
-            model.config.to_json_string(),
-        )
-        return hashlib.sha256(ascii(described).encode() + save(model.own_weights())).hexdigest()[:16]
+        return run_id(model, settings, places, self._output.format)
 
     def _fail(self, message: str) -> None:
         self.failures += 1

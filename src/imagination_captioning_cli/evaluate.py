@@ -1,9 +1,10 @@
-"""`imagine evaluate`: the papers' tables."""
+"""`imagine evaluate`: compare metrics, or captioners."""
 
 import json
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich import box
@@ -13,7 +14,10 @@ from rich.text import Text
 from .console import printable, stdout, tell, track
 from .options import Data, Device, data_sources
 
-app = typer.Typer(no_args_is_help=True, help="Make the papers' tables.")
+if TYPE_CHECKING:
+    from imagination_captioning.reports._text_tables import TextTable
+
+app = typer.Typer(no_args_is_help=True, help="Compare metrics, or captioners.")
 
 
 @app.command()
@@ -77,7 +81,7 @@ def metrics(
             bertscore_model=bertscore_model,
             bertscore_layer=bertscore_layer,
         )
-        folder = output or _free_folder(overwrite)
+        folder = output or _free_folder("metric-report", overwrite)
         _check_free([export] if export else [folder / name for name in FILES], overwrite)
         data = data or ([] if expert else ["sample"])
         trials = Trials(data, split=split, fakes=fakes or ["paper"], references=references, expert=expert)
@@ -94,6 +98,71 @@ def metrics(
         tell(f"Report: {folder} ({', '.join(FILES)})")
 
 
+@app.command()
+def captions(
+    data: Data = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="A preset, a folder or a Hub id. Left out: default. May be repeated."),
+    ] = None,
+    baseline: Annotated[str, typer.Option(help="A model to show beside them, or none.")] = "zero-shot",
+    split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",
+    limit: Annotated[int, typer.Option(help="The most pictures of each --data, drawn by lot.")] = 200,
+    training_data: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONFIG[:DIR]",
+            help="Whose train split a caption may be copied from. Default: each --data, and vivid.",
+        ),
+    ] = None,
+    threshold: Annotated[float | None, typer.Option(help="For each --model, as in the pipeline.")] = None,
+    num_candidates: Annotated[int | None, typer.Option(help="Likewise.")] = None,
+    guidance: Annotated[float | None, typer.Option(help="Likewise.")] = None,
+    seed: Annotated[int, typer.Option(help="For their sampling, and the choice of people's captions.")] = 0,
+    cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
+    device: Device = None,
+    dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16 or float16.")] = "auto",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The report's folder. By default caption-report, then -2."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it all as one line of JSON.")] = False,
+) -> None:
+    """Whether a captioner's captions tell pictures apart, and whether its similes say anything.
+
+    If it is stopped, the same command goes on where it was.
+    """
+    with data_sources(data):
+        from imagination_captioning.reports.caption_report import FILES, text_tables, write_report
+        from imagination_captioning.reports.caption_table import Comparison, caption_table
+
+        comparison = Comparison(
+            data=data or Comparison.data,
+            models=model or Comparison.models,
+            baseline=None if baseline.lower() == "none" else baseline,
+            split=split,
+            limit=limit,
+            training_data=training_data or (),
+            parameters={
+                "threshold": threshold,
+                "num_candidates": num_candidates,
+                "guidance": guidance,
+                "seed": seed,
+            },
+            seed=seed,
+        )
+        folder = output or _free_folder("caption-report", overwrite)
+        _check_free([folder / name for name in FILES], overwrite)
+        result = caption_table(comparison, folder, cache=cache, device=device, dtype=dtype, track=track)
+        write_report(result, folder)
+        if as_json:
+            print(json.dumps(result))
+        else:
+            _print_tables(text_tables(result))
+        tell(f"Report: {folder} ({', '.join(FILES)})")
+
+
 def _named_files(arguments: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for argument in arguments:
@@ -106,9 +175,14 @@ def _named_files(arguments: list[str]) -> dict[str, Path]:
     return files
 
 
-def _free_folder(overwrite: bool) -> Path:
-    names = (Path(f"metric-report-{number}" if number > 1 else "metric-report") for number in count(1))
-    return next(name for name in names if overwrite or not name.exists())
+def _free_folder(name: str, overwrite: bool) -> Path:
+    folders = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
+    return next(folder for folder in folders if overwrite or not _holds_a_report(folder))
+
+
+def _holds_a_report(folder: Path) -> bool:
+    """Or anything else but the hidden files from which a stopped run goes on."""
+    return folder.is_file() or any(folder.glob("[!.]*"))
 
 
 def _check_free(files: list[Path], overwrite: bool) -> None:
@@ -122,15 +196,21 @@ def _check_free(files: list[Path], overwrite: bool) -> None:
 def _print(result: dict[str, Any]) -> None:
     from imagination_captioning.reports.metric_report import signatures, text_tables
 
-    if not stdout.is_terminal:
-        stdout.width = 200  # in a file or a pipe, nothing need fold
-    for figures in text_tables(result):
-        columns = (Column(name, justify="right") for name in figures.columns)
-        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for name, cells in figures.rows:
-            texts = (Text.assemble(value, (f"\n{interval}", "dim")) for value, interval in cells)
-            table.add_row(Text(printable(name)), *texts)
-        stdout.print(Text(figures.title, "bold"), table, "", sep="\n")
+    _print_tables(text_tables(result))
     stdout.print("Under each figure, its 95% bootstrap interval. A tie counts as wrong.", style="dim")
     for signature in signatures(result):
         stdout.print(printable(signature), style="dim", soft_wrap=True)
+
+
+def _print_tables(tables: Iterable["TextTable"]) -> None:
+    if not stdout.is_terminal:
+        stdout.width = 200  # in a file or a pipe, nothing need fold
+    for figures in tables:
+        columns = (
+            Column(Text(printable(name)), justify="right", overflow="fold") for name in figures.columns
+        )
+        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for name, cells in figures.rows:
+            texts = (Text.assemble(value, (interval and f"\n{interval}", "dim")) for value, interval in cells)
+            table.add_row(Text(printable(name)), *texts)
+        stdout.print(Text(printable(figures.title), "bold"), table, "", sep="\n")

@@ -1,5 +1,6 @@
 """Keep a run's captions on disk as they come, so that a run that is killed can go on where it stopped."""
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -7,13 +8,24 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
+from safetensors.torch import save
+
+from ..modeling import ImaginationModel
 from ..selector import Caption
+from ..settings import Settings
+from ..version import __version__
+
+
+def run_id(model: ImaginationModel, settings: Settings, *circumstances: object) -> str:
+    """The same for two runs only if they would write the same captions, in the same `circumstances`."""
+    described = __version__, circumstances, settings, model.dtype, model.config.to_json_string()
+    return hashlib.sha256(ascii(described).encode() + save(model.own_weights())).hexdigest()[:16]
 
 
 class Journal:
     """Captions by picture, in SQLite: a commit is whole or absent, and nothing is held in memory.
 
-    It is scratch, not a format: the caller names it after the run's model, settings and package version.
+    It is scratch, not a format: the caller names it after its `run_id`.
     """
 
     def __init__(self, path: Path) -> None:

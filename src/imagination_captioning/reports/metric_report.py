@@ -1,10 +1,9 @@
 """A result of `metric_table` for people: its tables as text, and the paper's Figure 6."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +12,7 @@ from matplotlib.figure import Figure
 from ..data.atomic import atomic_path
 from ..data.caption_writers import open_output
 from ._metric_figures import MEASURES
+from ._text_tables import TextTable, markdown_table
 
 __all__ = ["write_report"]
 
@@ -27,12 +27,6 @@ _COLOURS = {
     "outside": "#009e73",
     "control": "#999999",
 }
-
-
-class TextTable(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[tuple[str, list[tuple[str, str]]]]  # a name, then each figure with its interval
 
 
 def write_report(result: dict[str, Any], folder: Path) -> None:
@@ -86,19 +80,10 @@ def _cell(figure: dict[str, float], form: str) -> tuple[str, str]:
 
 def _markdown(result: dict[str, Any]) -> Iterator[str]:
     for table in text_tables(result):
-        yield from (f"### {table.title}", "", f"| | {' | '.join(table.columns)} |")
-        yield "|---|" + "--:|" * len(table.columns)
-        for name, cells in table.rows:
-            figures = " | ".join(f"{value} ({interval})" for value, interval in cells)
-            yield f"| {_as_markdown_text(name)} | {figures} |"
-        yield ""
+        yield from markdown_table(table)
     yield from ("In brackets, 95% bootstrap intervals over pictures. A tie counts as wrong.", "")
     yield from (f"    {' '.join(signature.split())}" for signature in signatures(result))
     yield ""
-
-
-def _as_markdown_text(name: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(name.split()))
 
 
 def _figure(result: dict[str, Any]) -> Figure:

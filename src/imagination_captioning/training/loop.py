@@ -27,7 +27,7 @@ _WARM_UP_SHARE = 0.05
 
 
 class Task(ABC):
-    """Every rank calls `losses` and `validate`, which share out the work. One calls the rest."""
+    """Every rank calls `losses`, `validate` and `finish`, which share out the work. One calls the rest."""
 
     model: nn.Module  # its weights that require a gradient are trained
     examples: int
@@ -43,6 +43,10 @@ class Task(ABC):
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write the model as it was last validated."""
+
+    def finish(self, folder: Path) -> Figures:
+        """Fit what is too slow to fit at every validation, on the saved model alone. Gives its figures."""
+        return {}
 
     @abstractmethod
     def write_card(self, folder: Path, best: Figures) -> None:
@@ -84,6 +88,7 @@ class Loop:
         with self.folder.claimed() if self.accelerator.is_main_process else nullcontext():
             self.accelerator.wait_for_everyone()
             history = self._train()
+            best_of(history).update(self.task.finish(self.folder.path))
             if self.accelerator.is_main_process:
                 self.task.write_card(self.folder.path, best_of(history))
                 self.folder.finish(history)
@@ -128,16 +133,18 @@ class Loop:
         epoch, place = divmod(step, self._steps_per_epoch)
         batch = _batches(self.task.examples, self._steps_per_epoch, self.settings.seed, epoch)[place]
         parts = self.task.losses(model.train(), batch.tolist())
-        loss = torch.stack(list(parts.values())).sum()
-        if not loss.isfinite():
-            raise ValueError(f"The loss is {loss.item()} at step {step + 1}. Try a lower learning_rate.")
-        self.accelerator.backward(loss)
+        own = torch.stack(list(parts.values()))
+        means = self.accelerator.reduce(own.detach(), "mean")  # over the ranks, as the gradients are
+        loss = means.sum().item()
+        if not math.isfinite(loss):
+            raise ValueError(f"The loss is {loss} at step {step + 1}. Try a lower learning_rate.")
+        self.accelerator.backward(own.sum())
         optimizer.step()
         optimizer.zero_grad()
 
-        figures = {f"train/{name}": part.item() for name, part in {"loss": loss, **parts}.items()}
-        self.accelerator.log(figures | {"train/learning_rate": rate}, step + 1)
-        return loss.item()
+        figures = {"loss": loss, **dict(zip(parts, means.tolist(), strict=True)), "learning_rate": rate}
+        self.accelerator.log({f"train/{name}": value for name, value in figures.items()}, step + 1)
+        return loss
 
     def _validate(self, progress: _Progress) -> None:
         self.task.model.eval()

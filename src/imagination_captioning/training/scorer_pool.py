@@ -16,6 +16,7 @@ from ..data.fakes.mistakes import break_literal
 from ..data.records import Caption
 from ..data.spec import DataSpec
 from ..data.splits import PAPER_SEED, lot
+from .held_out import held_out
 from .scorer_settings import ScorerSettings
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500  # of the pictures of a source that has no validation split
@@ -93,25 +94,12 @@ def _splits_by_source(data: Sequence[str]) -> dict[str, tuple[list[Caption], lis
     for spec in dict.fromkeys(map(DataSpec.parse, data)):
         splits = spec.captions()
         training, validation = splits.get("train", []), splits.get("validation", [])
-        held_out = _held_out(training, has_validation={row.source for row in validation})
+        lent = held_out(training, {row.source for row in validation}, _HELD_OUT_SHARE, _MOST_HELD_OUT)
         for row in training:
-            sources[row.source][row.image in held_out].append(row)
+            sources[row.source][row.image in lent].append(row)
         for row in validation:
             sources[row.source][1].append(row)
     return sources
-
-
-def _held_out(training: list[Caption], has_validation: set[str]) -> set[str | None]:
-    pictures: dict[str, dict[str | None, float]] = defaultdict(dict)
-    for row in training:
-        if row.source not in has_validation:
-            pictures[row.source][row.image] = lot(f"held out:{row.image_id}", PAPER_SEED)
-    held_out: set[str | None] = set()
-    for lots in pictures.values():
-        count = min(int(_HELD_OUT_SHARE * len(lots)), _MOST_HELD_OUT)
-        if count > 1:  # a picture alone has no other to be told from
-            held_out.update(sorted(lots, key=lots.__getitem__)[:count])
-    return held_out
 
 
 def _tuples(rows: list[Caption], recipe: str, split: str) -> list[Example]:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import torch
 from accelerate import Accelerator
-from safetensors.torch import save
 from torch import Tensor, nn
 
-from ..data.atomic import atomic_path
 from ..data.fakes import FAKE_KINDS
-from ..scorer_heads import WEIGHTS_FILE, Parts, Readings, ScorerHeads
+from ..scorer_heads import Parts, Readings, ScorerHeads
 from .calibration import blame_accuracy, calibrate, wins
+from .checkpoints import save_card, save_checkpoint
 from .loop import Figures, Task
 from .ranks import join_shares, own_share
 from .scorer_card import scorer_card
@@ -74,17 +73,10 @@ class ScorerTask(Task):
         return {"merit": sum(overall.values()) / len(overall), **overall, **by_kind, **fitted._asdict()}
 
     def save(self, folder: Path) -> None:
-        weights = {name: weight.to("cpu", torch.float16) for name, weight in self.model.state_dict().items()}
-        with atomic_path(folder / WEIGHTS_FILE) as scratch:
-            scratch.write_bytes(save(weights))
-        with atomic_path(folder / "config.json") as scratch:
-            self.model.config.to_json_file(scratch)
+        save_checkpoint(folder, self.model.state_dict(), self.model.config)
 
     def write_card(self, folder: Path, best: Figures) -> None:
-        with atomic_path(folder / "README.md") as scratch:
-            scratch.write_text(
-                scorer_card(self.model.config, self.settings, self.pool, best), encoding="utf-8"
-            )
+        save_card(folder, scorer_card(self.model.config, self.settings, self.pool, best))
 
     def _read(self, model: nn.Module, examples: Sequence[Example]) -> Readings:
         """`[examples, 4, ...]`, with zeros where there is no caption."""

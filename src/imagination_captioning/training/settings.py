@@ -62,6 +62,14 @@ class TrainingSettings:
         names = (field.name for field in fields(self) if field.name not in self.INCIDENTAL)
         return {name: getattr(self, name) for name in names}
 
+    def output_folder(self) -> Path:
+        if self.output is None:
+            raise ValueError("There is no output: give --output DIR, or `output` in the config file.")
+        return Path(self.output).expanduser()
+
+    def cache_folder(self) -> Path | None:
+        return Path(self.cache).expanduser() if self.cache else None
+
     def _check_range(self, name: str, lowest: float, highest: float = math.inf) -> None:
         check_number(name, getattr(self, name), lowest, highest)
 

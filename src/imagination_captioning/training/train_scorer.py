@@ -1,9 +1,6 @@
 """Train a CScorer: gather the pool, fill the feature cache, and run the loop."""
 
-import hashlib
-import json
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from accelerate import Accelerator
@@ -35,9 +32,7 @@ def train_scorer(
 
     The same call resumes a run that was killed, and changes nothing in one that has ended.
     """
-    if settings.output is None:
-        raise ValueError("There is no output: give --output DIR, or `output` in the config file.")
-    output = Path(settings.output).expanduser()
+    output = settings.output_folder()
     folder = RunFolder(output, {"model": "scorer", **settings.essentials()}, overwrite=overwrite)
     accelerator = start_accelerator(output, settings.report_to, cpu=settings.cpu)
 
@@ -48,12 +43,11 @@ def train_scorer(
     pool = gather_pool(settings)
     if settings.heads == 0:
         pool.training = []
-    cache = Path(settings.cache).expanduser() if settings.cache else None
-    features = ScorerFeatures(backbone, cache, str(accelerator.device), track)
+    features = ScorerFeatures(backbone, settings.cache_folder(), str(accelerator.device), track)
     _encode(pool, features, accelerator)
     if not pool.tuples or (settings.heads and not pool.training):
         raise ValueError(f"{', '.join(settings.data)}: too few of the pictures could be read.")
-    folder.add_to_identity(data=_digest(pool, features))
+    folder.add_to_identity(data=features.digest(pool))
 
     torch.manual_seed(settings.seed)
     heads = _new_heads(settings, features, pool, start)
@@ -62,11 +56,7 @@ def train_scorer(
 
 
 def _encode(pool: Pool, features: ScorerFeatures, accelerator: Accelerator) -> None:
-    """Each rank encodes its share. Then it looks up the rest, which it encodes too if no disk is shared."""
-    pictures = list(dict.fromkeys(example.picture for example in pool))
-    features.encode_pictures(own_share(accelerator, pictures))
-    accelerator.wait_for_everyone()
-    features.encode_pictures(pictures, warn=False)
+    features.encode_on_ranks(list(dict.fromkeys(example.picture for example in pool)), accelerator)
     pool.keep_only(set(features.keys))
 
     captions = list(dict.fromkeys(plain_caption(text) for example in pool for text in example.texts))
@@ -74,14 +64,6 @@ def _encode(pool: Pool, features: ScorerFeatures, accelerator: Accelerator) -> N
     if accelerator.num_processes > 1:
         accelerator.wait_for_everyone()
         features.encode_captions(captions)
-
-
-def _digest(pool: Pool, features: ScorerFeatures) -> str:
-    """Of the pictures' content and not their paths, so that the data may move."""
-    digest = hashlib.sha256(features.commit.encode())
-    for example in pool:
-        digest.update(json.dumps([features.keys[example.picture], *example.captions]).encode())
-    return digest.hexdigest()[:16]
 
 
 def _new_heads(

@@ -1,0 +1,85 @@
+"""What the literal and the imaginative decoder do, whichever kind they are: write behind one prefix."""
+
+from abc import ABC, abstractmethod
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from .configuration import ImaginationConfig
+from .decoding import Row, decode
+from .drafts import LiteralDraft
+from .packed_cache import PackedCache
+from .settings import Settings, check_choice
+from .trunk import Trunk
+from .vocabulary import Vocabulary
+
+LITERAL, IMAGINATIVE = range(2)
+
+
+class Candidates(NamedTuple):
+    """What the decoders wrote for one picture. The list of a decoder that was skipped is empty."""
+
+    literal: list[str]
+    imaginative: list[str]
+
+
+class Decoders(nn.Module, ABC):
+    def __init__(self, config: ImaginationConfig, trunk: Trunk) -> None:
+        super().__init__()
+        self.config = config
+        self.trunk = trunk
+        self.vocabulary = Vocabulary(trunk)
+
+    def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
+        """One decoder's logits after each of `tokens`: `[pictures, n, vocabulary]`."""
+        check_choice("style", style, Candidates._fields)
+        cache = self._new_cache()
+        cache.start(features, [self._prompt(style) if each == style else [] for each in Candidates._fields])
+        tags = torch.tensor([Candidates._fields.index(style), 0]).expand(*tokens.shape, -1)
+        return self.trunk.head(cache.extend(tokens, tags))
+
+    def write(self, features: Tensor, average_picture: Tensor, settings: Settings) -> list[Candidates]:
+        """Every caption that `settings` asks for, of every picture, in one batch."""
+        opening = " ".join((settings.subject or self.config.imaginative_opening).split()).rstrip(" .,;:!?")
+        prompts: list[list[int]] = [[], []]
+        rows: list[list[Row]] = [[] for _ in features]
+        if settings.style != "imaginative":
+            prompts[LITERAL] = self._prompt("literal")
+            rows = [own + self._literal_rows(settings) for own in rows]
+        if settings.style != "literal":
+            prompts[IMAGINATIVE] = self._prompt("imaginative") + self.trunk.tokenize(f" {opening}".rstrip())
+            rows = [own + self._simile_rows(opening, settings) for own in rows]
+        decode(
+            self._new_cache(), self.vocabulary, features, average_picture, prompts, rows, settings.guidance
+        )
+        return [
+            Candidates(*([row.draft.text for row in own if row.decoder == each] for each in range(2)))
+            for own in rows
+        ]
+
+    def _literal_rows(self, settings: Settings) -> list[Row]:
+        """Nothing ranks literal captions, so the likeliest comes first. Others are sampled if asked for."""
+        extra = randoms(settings)[1 : settings.num_return_sequences] if settings.style == "literal" else []
+        first_words = self.config.literal_first_words.split()
+        return [
+            Row(LITERAL, LiteralDraft(first_words, settings.max_new_tokens), random)
+            for random in [None, *extra]
+        ]
+
+    @abstractmethod
+    def _simile_rows(self, opening: str, settings: Settings) -> list[Row]:
+        """A row for each candidate of one picture."""
+
+    @abstractmethod
+    def _prompt(self, style: str) -> list[int]:
+        """The tokens that this decoder alone reads before it writes."""
+
+    @abstractmethod
+    def _new_cache(self) -> PackedCache: ...
+
+
+def randoms(settings: Settings) -> list[Random]:
+    """Each candidate has a generator of its own, so that what it draws does not depend on the batch."""
+    return [Random(f"{settings.seed}/{number}") for number in range(settings.num_candidates)]

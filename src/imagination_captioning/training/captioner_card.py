@@ -1,0 +1,78 @@
+"""The model card of a trained captioner."""
+
+from ..configuration import ImaginationConfig
+from ..decoders import Candidates
+from ..presets import SHIPPED_SCORER
+from ..similes import is_imaginative
+from ..version import __version__
+from .captioner_pool import Pool
+from .captioner_settings import SHAPE_SETTINGS, CaptionerSettings
+from .cards import Terms, public_name, settings_as_yaml
+from .loop import Figures
+
+_CARD = """---
+{front_matter}
+---
+# A captioner that writes similes
+
+Gives a picture a literal caption and a simile, and chooses between them, after Tran and Okatani, *Bright as
+the Sun* (ACCV 2022). Its decoders are two adapters of rank {rank} on the frozen `{trunk}`.
+It writes English only. A simile can be wrong or unflattering: read it before you publish it.
+
+```python
+import imagination_captioning
+from transformers import pipeline
+
+pipeline("imagination-captioning", model="THIS/FOLDER")("picture.jpg")
+```
+
+## Terms
+
+{terms}
+
+The `zero-shot` preset of imagination-captioning has no trained weights, and is wholly Apache-2.0.
+
+## Validation
+
+At step {step:,}, on {validation}.
+The threshold is {threshold:g}. For a test, run `imagine evaluate captions`.
+
+| decoder | captions trained on | validation loss per token |
+|---|---|---|
+{rows}
+
+## Training
+
+On {pictures:,} pictures, by imagination-captioning {version}:
+`imagine train captioner --config FILE`, with these settings.
+
+```yaml
+{settings}
+```
+"""
+
+
+def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool: Pool, best: Figures) -> str:
+    inherited = [name for name in (settings.start_from, settings.scorer) if name] or [SHIPPED_SCORER]
+    terms = Terms.of(pool.configs, inherited)
+    kinds = [is_imaginative(caption) for example in pool.training for caption in example.captions]
+    rows = []
+    for style in Candidates._fields:
+        loss = f"{best[f'{style}/loss']:.3f}" if f"{style}/loss" in best else "not measured"
+        rows.append(f"| {style} | {kinds.count(style == 'imaginative'):,} | {loss} |")
+    held_out = f"{len(pool.validation):,} held-out pictures, which also chose the checkpoint"
+    return _CARD.format(
+        front_matter=terms.front_matter(
+            config.trunk if config.trunk_revision else None, ["image-captioning", "similes"]
+        ),
+        rank=config.adapter_rank,
+        trunk=public_name(config.trunk),
+        terms=terms.text,
+        step=int(best["step"]),
+        validation=held_out if pool.validation else "training pictures, since there were no others",
+        threshold=best["threshold"],
+        rows="\n".join(rows),
+        pictures=len({example.picture for example in pool.training}),
+        version=__version__,
+        settings=settings_as_yaml(settings, SHAPE_SETTINGS if settings.start_from else ()),
+    )

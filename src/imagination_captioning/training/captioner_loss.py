@@ -1,0 +1,45 @@
+"""The captioner's loss: Tran and Okatani (2022), section 5."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from ..adapted_decoders import AdaptedDecoders, Tokens
+from ..decoders import IMAGINATIVE, LITERAL
+from ..similes import is_imaginative
+
+MOST_TOKENS = 96  # of a caption; the rest is not learnt
+
+Tokenized = list[tuple[int, Tokens]]  # a picture's captions, each with its decoder
+
+
+class CaptionLoss(nn.Module):
+    """Cross entropy under teacher forcing. A caption passes through its own decoder, and trains no other."""
+
+    def __init__(self, decoders: AdaptedDecoders) -> None:
+        super().__init__()
+        self.decoders = decoders
+
+    def tokenize(self, captions: Sequence[str]) -> Tokenized:
+        tokenize = self.decoders.trunk.tokenize
+        return [
+            (IMAGINATIVE if is_imaginative(caption) else LITERAL, tokenize(f" {caption}")[:MOST_TOKENS])
+            for caption in captions
+        ]
+
+    def forward(self, features: Tensor, pictures: list[Tokenized]) -> Tensor:
+        """The sum over each decoder's tokens: `[2]`."""
+        pairs = [(decoder, token) for own in pictures for decoder, tokens in own for token in tokens]
+        decoders, targets = torch.tensor(pairs, device=features.device).T
+        logits = self.decoders.read(features, pictures).float()
+        losses = nn.functional.cross_entropy(logits, targets, reduction="none")
+        return torch.stack([losses[decoders == each].sum() for each in (LITERAL, IMAGINATIVE)])
+
+
+def count_tokens(pictures: list[Tokenized]) -> list[int]:
+    """Each decoder's."""
+    return [
+        sum(len(tokens) for own in pictures for decoder, tokens in own if decoder == each)
+        for each in (LITERAL, IMAGINATIVE)
+    ]

@@ -1,0 +1,87 @@
+"""The pictures that a captioner learns from and is validated on, each with its captions from every source."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..data.records import Caption
+from ..data.spec import DataSpec
+from ..data.splits import PAPER_SEED, SPLITS, lot
+from .captioner_settings import CaptionerSettings
+from .curation import as_sentence, is_worth_learning
+from .held_out import held_out
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 40  # of the pictures of a source that has no validation split
+_MOST_VALIDATED = 100  # pictures of each source
+_MOST_CAPTIONS = 12  # behind one prefix; a picture with more is several examples, so memory has a bound
+
+
+class Example(NamedTuple):
+    picture: str
+    source: str
+    captions: tuple[str, ...]
+
+
+@dataclass
+class Pool:
+    training: list[Example]
+    validation: list[Example]
+    configs: list[str]  # whose captions are in it
+
+    def __iter__(self) -> Iterator[Example]:
+        yield from self.training
+        yield from self.validation
+
+    def keep_only(self, pictures: set[str]) -> None:
+        self.training = [example for example in self.training if example.picture in pictures]
+        self.validation = [example for example in self.validation if example.picture in pictures]
+
+
+def gather_pool(settings: CaptionerSettings) -> Pool:
+    rows, splits, configs = _read(settings)
+    training, validation = (
+        [own for picture, own in rows.items() if splits[picture] == split]
+        for split in ("train", "validation")
+    )
+    has_validation = {own[0].source for own in validation}
+    lent = held_out((own[0] for own in training), has_validation, _HELD_OUT_SHARE, _MOST_HELD_OUT)
+    validation += [own for own in training if own[0].image in lent]
+
+    by_source = defaultdict(list)
+    for own in sorted(validation, key=lambda own: lot(own[0].image_id, PAPER_SEED)):
+        by_source[own[0].source].append(next(_examples(own)))
+    return Pool(
+        [example for own in training if own[0].image not in lent for example in _examples(own)],
+        [example for examples in by_source.values() for example in examples[:_MOST_VALIDATED]],
+        configs,
+    )
+
+
+def _read(settings: CaptionerSettings) -> tuple[dict[str, list[Caption]], dict[str, str], list[str]]:
+    """Each picture's captions and its split. Where two datasets disagree, it is held out."""
+    rows: dict[str, list[Caption]] = defaultdict(list)
+    splits: dict[str, str] = {}
+    configs: dict[str, None] = {}
+    for number, spec in enumerate(dict.fromkeys(map(DataSpec.parse, settings.data))):
+        taken = 0
+        for split, captions in spec.captions().items():
+            for row in captions:
+                picture = f"{row.source}:{row.image if row.source == 'custom' else row.image_id}"
+                splits[picture] = max(split, splits.get(picture, split), key=SPLITS.index)
+                is_wanted = not (number and settings.same_pictures) or picture in rows
+                if is_wanted and (not settings.curate or is_worth_learning(row, spec.config)):
+                    rows[picture].append(row)
+                    configs[row.source if spec.config == "all" else spec.config] = None
+                    taken += split == "train"
+        if not taken:
+            warnings.warn(f"{spec}: none of its captions is trained on.", stacklevel=1)
+    return rows, splits, list(configs)
+
+
+def _examples(rows: list[Caption]) -> Iterator[Example]:
+    captions = tuple(dict.fromkeys(as_sentence(row.caption) for row in rows))
+    parts = -(-len(captions) // _MOST_CAPTIONS)
+    for part in range(parts):
+        yield Example(str(rows[0].image), rows[0].source, captions[part::parts])

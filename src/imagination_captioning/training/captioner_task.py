@@ -1,0 +1,115 @@
+"""The captioner as a task for the training loop: its batches, its validation and its threshold."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import broadcast
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from ..adapted_decoders import AdaptedDecoders
+from ..decoders import Candidates
+from ..modeling import ImaginationModel
+from ..scorer_heads import WEIGHTS_FILE
+from ..settings import Settings
+from .captioner_card import captioner_card
+from .captioner_loss import CaptionLoss, count_tokens
+from .captioner_pool import Pool
+from .captioner_settings import CaptionerSettings
+from .checkpoints import save_card, save_checkpoint
+from .encoded_pictures import EncodedPictures
+from .loop import Figures, Task
+from .ranks import join_shares, own_share
+
+_PICTURES_AT_ONCE = 4
+# Validation pictures that are captioned to fit the threshold: the fewest in all, and the most of a source.
+_FEWEST_CAPTIONED, _MOST_CAPTIONED = 20, 40
+
+
+class CaptionerTask(Task):
+    model: CaptionLoss
+
+    def __init__(
+        self,
+        captioner: ImaginationModel,
+        pool: Pool,
+        encoded: EncodedPictures,
+        settings: CaptionerSettings,
+        accelerator: Accelerator,
+    ) -> None:
+        assert isinstance(captioner.decoders, AdaptedDecoders)
+        captioner.requires_grad_(False).adapters.requires_grad_(True)
+        self.model = CaptionLoss(captioner.decoders)
+        self.examples = len(pool.training)
+        self.captioner = captioner
+        self.pool = pool
+        self.encoded = encoded
+        self.settings = settings
+        self.accelerator = accelerator
+
+    def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
+        """The mean of the two decoders' means per token, over the whole batch however it is dealt out."""
+        examples = [self.pool.training[index] for index in batch]
+        tokenized = [self.model.tokenize(example.captions) for example in examples]
+        features = self.encoded.trunk.pictures(each.picture for each in own_share(self.accelerator, examples))
+        sums = model(features, list(own_share(self.accelerator, tokenized)))
+        ranks = self.accelerator.num_processes  # their gradients are averaged
+        return {
+            style: total * ranks / (2 * max(1, tokens))
+            for style, total, tokens in zip(Candidates._fields, sums, count_tokens(tokenized), strict=True)
+        }
+
+    def validate(self) -> Figures:
+        """Each decoder's loss per token. The merit is minus their mean."""
+        examples = self.pool.validation or self.pool.training[:_FEWEST_CAPTIONED]
+        share = own_share(self.accelerator, examples)
+        sums = torch.zeros(2, device=self.accelerator.device)
+        for start in range(0, len(share), _PICTURES_AT_ONCE):
+            batch = share[start : start + _PICTURES_AT_ONCE]
+            features = self.encoded.trunk.pictures(example.picture for example in batch)
+            sums += self.model(features, [self.model.tokenize(example.captions) for example in batch])
+        totals = self.accelerator.reduce(sums, "sum").tolist()
+        counts = count_tokens([self.model.tokenize(example.captions) for example in examples])
+        losses = {
+            f"{style}/loss": total / tokens
+            for style, total, tokens in zip(Candidates._fields, totals, counts, strict=True)
+            if tokens
+        }
+        return {"merit": -sum(losses.values()) / len(losses), **losses}
+
+    def save(self, folder: Path) -> None:
+        save_checkpoint(folder, self.captioner.own_weights(), self.captioner.config)
+
+    def finish(self, folder: Path) -> Figures:
+        """Fit the threshold, so that `simile_share` of the validation pictures get their simile."""
+        by_source = defaultdict(list)
+        for example in self.pool.validation:
+            by_source[example.source].append(example.picture)
+        pictures = [picture for own in by_source.values() for picture in own[:_MOST_CAPTIONED]]
+        config = self.captioner.config
+        if len(pictures) < _FEWEST_CAPTIONED:
+            return {"threshold": config.threshold}
+
+        self._load(folder)
+        results = self.encoded.caption(own_share(self.accelerator, pictures), Settings.resolve(config))
+        own = torch.tensor([best["score"] for best, *_ in results], device=self.accelerator.device)
+        scores = join_shares(self.accelerator, own, len(pictures))
+        config.threshold = round(float(scores.quantile(1 - self.settings.simile_share)), 3)
+        if self.accelerator.is_main_process:
+            self.save(folder)
+        shares = (scores > config.threshold).split([len(own[:_MOST_CAPTIONED]) for own in by_source.values()])
+        chosen = {
+            f"similes/{name}": float(own.float().mean()) for name, own in zip(by_source, shares, strict=True)
+        }
+        return {"threshold": config.threshold, **chosen}
+
+    def write_card(self, folder: Path, best: Figures) -> None:
+        save_card(folder, captioner_card(self.captioner.config, self.settings, self.pool, best))
+
+    def _load(self, folder: Path) -> None:
+        """The best checkpoint, which only one rank may have on its disk."""
+        if self.accelerator.is_main_process:
+            self.captioner.load_state_dict(load_file(folder / WEIGHTS_FILE), strict=False)
+        broadcast([weight.data for weight in self.captioner.own_weights().values()])

@@ -1,0 +1,25 @@
+"""The files of a trained model's folder. Each appears whole or not at all."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors.torch import save
+from torch import Tensor
+from transformers import PreTrainedConfig
+
+from ..data.atomic import atomic_path
+from ..scorer_heads import WEIGHTS_FILE
+
+
+def save_checkpoint(folder: Path, weights: Mapping[str, Tensor], config: PreTrainedConfig) -> None:
+    """In float16, which halves what git and the wheel must hold."""
+    with atomic_path(folder / WEIGHTS_FILE) as scratch:
+        scratch.write_bytes(save({name: weight.to("cpu", torch.float16) for name, weight in weights.items()}))
+    with atomic_path(folder / "config.json") as scratch:
+        config.to_json_file(scratch)
+
+
+def save_card(folder: Path, text: str) -> None:
+    with atomic_path(folder / "README.md") as scratch:
+        scratch.write_text(text, encoding="utf-8")

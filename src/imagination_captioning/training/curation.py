@@ -1,0 +1,56 @@
+"""Which captions are worth a captioner's learning, and the one spelling in which it learns them."""
+
+import re
+
+from ..comparisons import is_insulting, is_tautology
+from ..data.records import Caption
+from ..data.simile_kinds import simile_kind
+from ..similes import split_simile
+from ..words import ARTICLES, AUXILIARIES, PRONOUNS, split_words, word_set
+
+# In these, every caption was written or chosen to be learnt.
+_TRUSTED_CONFIGS = ("custom", "sample", "vivid")
+
+_ONE_PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z' -]+\.")
+_LONGEST_SUBJECT, _LONGEST_COMPARISON = 12, 8  # words
+_NOT_ABOUT_A_THING = (
+    AUXILIARIES
+    | PRONOUNS
+    | word_set(
+        "my this because painting picture image feel feels makes something "
+        "someone somewhere place scene day time"
+    )
+)
+_SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:!?]|'s\b|n't\b)")
+
+
+def as_sentence(caption: str) -> str:
+    """With a capital, a final stop and no space before a mark, so that no source's spelling is a cue."""
+    text = _SPACE_BEFORE_MARK.sub("", caption.replace("\u2019", "'")).rstrip(" .,;:!?")
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def is_worth_learning(row: Caption, config: str) -> bool:
+    """Of a public source: similes that compare a thing to a thing, and literal captions but ArtEmis's.
+
+    ArtEmis asked people what they felt. Its literal captions and most of its similes teach moods.
+    """
+    if config in _TRUSTED_CONFIGS:
+        return True
+    return _compares_to_a_thing(as_sentence(row.caption)) if row.keyword else row.source != "artemis"
+
+
+def _compares_to_a_thing(sentence: str) -> bool:
+    simile = split_simile(sentence)
+    if simile is None or simile_kind(simile) != "object" or not _ONE_PLAIN_SENTENCE.fullmatch(sentence):
+        return False
+    subject, comparison = split_words(simile.subject), split_words(simile.comparison)
+    return (
+        1 < len(subject) <= _LONGEST_SUBJECT
+        and len(comparison) <= _LONGEST_COMPARISON
+        and not simile.keyword.startswith(("feel", "seem"))  # "seems to be a church" is a guess
+        and (not ARTICLES.isdisjoint(comparison[:2]) or comparison[-1].endswith("s"))
+        and _NOT_ABOUT_A_THING.isdisjoint(subject + comparison)
+        and not is_tautology(simile)
+        and not is_insulting(simile.subject, simile.comparison)
+    )

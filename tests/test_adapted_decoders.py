@@ -1,0 +1,147 @@
+from random import Random
+
+import pytest
+import torch
+from caption_rules import assert_sound, assert_sound_result
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_backbones import WORDS
+from transformers import AutoModel, pipeline
+
+from imagination_captioning import sample_pictures
+from imagination_captioning.comparisons import is_insulting, is_tautology, shortlist
+from imagination_captioning.drafts import GRACE_TOKENS, STOP
+from imagination_captioning.learnt_drafts import LearntSimileDraft
+from imagination_captioning.similes import split_simile
+
+PICTURES = sample_pictures()[:3]
+PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [",", "-", "'s", "s", "ly", " resemble"]
+
+
+@pytest.fixture(scope="module")
+def captioner(tiny_captioner):
+    return pipeline("imagination-captioning", model=str(tiny_captioner), dtype="float32", device="cpu")
+
+
+def features_of(model):
+    return model.decoders.trunk.encode(torch.stack([model.prepare(picture).trunk for picture in PICTURES]))
+
+
+def write(draft, text):
+    for word in text.split():
+        assert draft.allows(f" {word}"), (draft.text, word)
+        draft.write(f" {word}")
+    return draft
+
+
+def test_packed_captions_get_the_logits_that_each_gets_alone(captioner):
+    decoders, features = captioner.model.decoders, features_of(captioner.model)
+    captions = [
+        [(0, [40, 41, 42]), (1, [50, 51]), (1, [60, 61, 62, 63])],
+        [(1, [70, 71])],
+        [(0, [80, 81, 82])],
+    ]
+    alone = [
+        decoders.read(features[[picture]], [[caption]])
+        for picture, own in enumerate(captions)
+        for caption in own
+    ]
+    torch.testing.assert_close(decoders.read(features, captions), torch.cat(alone), atol=1e-4, rtol=1e-4)
+    written = decoders(features[:1], torch.tensor([[60, 61, 62]]), "imaginative")[0]
+    torch.testing.assert_close(alone[2][1:], written, atol=1e-4, rtol=1e-4)
+
+
+def test_the_adapters_leave_the_trunk_as_it_was_outside_captions(captioner, tiny_pipeline):
+    tokens = torch.tensor([[40, 300, 280]])
+    adapted, plain = (each.model.decoders.trunk.language(tokens) for each in (captioner, tiny_pipeline))
+    assert torch.equal(adapted.last_hidden_state, plain.last_hidden_state)
+
+
+def test_a_saved_pipeline_gives_the_same_captions_alone_and_in_a_batch(captioner, tmp_path):
+    captioner.save_pretrained(tmp_path)
+    model, report = AutoModel.from_pretrained(tmp_path, dtype="float32", output_loading_info=True)
+    assert not any(report.values())
+    assert [model.caption([model.prepare(picture)])[0] for picture in PICTURES] == captioner(PICTURES)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"max_new_tokens": 1}, {"subject": "The sky"}, {"subject": "He sits as if"}, {"guidance": 5}],
+)
+def test_every_candidate_is_sound_and_the_best_comes_first(captioner, parameters):
+    for results in captioner(PICTURES, num_return_sequences=5, **parameters):
+        assert [each["score"] for each in results] == sorted(
+            (each["score"] for each in results), reverse=True
+        )
+        assert len(results) == 5
+        for result in results:
+            assert_sound_result(result)
+            assert result["imaginative"].startswith(parameters.get("subject", ""))
+
+
+def test_a_forced_style_skips_the_other_decoder_in_bfloat16_too(tiny_captioner):
+    captioner = pipeline("imagination-captioning", model=str(tiny_captioner), dtype="bfloat16")
+    for style, other in (("literal", "imaginative"), ("imaginative", "literal")):
+        (result,) = captioner(PICTURES[0], style=style)
+        assert_sound(result[style], imaginative=style == "imaginative")
+        assert result[other] is None
+
+
+@given(
+    st.integers(), st.integers(1, 40), st.sampled_from(["", "", "The sky looks", "It is", "He sits as if"])
+)
+def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, subject):
+    random = Random(seed)
+    draft, favourites = LearntSimileDraft(subject, limit), random.sample(PIECES, 5)
+    for _ in range(limit + GRACE_TOKENS + 2):
+        if not draft.steer(lambda _: random.random() ** 8) and not draft.done:
+            wishes = [*random.sample(favourites, 5), *random.sample(PIECES, len(PIECES)), STOP]
+            draft.write(next(filter(draft.allows, wishes)))
+        if draft.done:
+            break
+    assert_sound(draft.text, imaginative=True)
+    assert not is_tautology(split_simile(draft.text))
+
+
+@pytest.mark.parametrize(
+    ("written", "refused"),
+    [
+        ("The black dog", STOP),
+        ("The tower stands", " like"),
+        ("The black flowers look like a black bunch of", " flowers"),
+        ("The sky looks like", " it"),
+        ("The sky looks like a", " painting"),
+        ("The laughing boy looks like a", " monkey"),
+        ("The woman with pale", " skin"),
+        ("The clouds resemble", "s"),
+    ],
+)
+def test_a_learnt_draft_refuses(written, refused):
+    draft = write(LearntSimileDraft("", 30), written)
+    assert draft.allows(" red")
+    assert not draft.allows(refused)
+
+
+def test_an_action_may_be_compared_to_a_clause():
+    assert write(LearntSimileDraft("", 30), "The boy holds the racket as if it were a guitar").allows(STOP)
+
+
+@pytest.mark.parametrize(
+    ("subject", "comparison", "expected"),
+    [
+        ("The two women", "whales", True),
+        ("His round belly", "a drum", True),
+        ("The grey rock", "a whale", False),
+    ],
+)
+def test_only_a_person_can_be_insulted(subject, comparison, expected):
+    assert is_insulting(subject, comparison) == expected
+
+
+def test_the_shortlist_drops_faults_and_takes_them_back_only_to_make_up_the_number():
+    apt, echo = "The clouds look like sheep.", "The hill looks like a barn."
+    tautology, insult = "The haystack looks like two haystacks.", "The man looks like a toad."
+    similes, literal = [insult, tautology, echo, apt, apt], "A barn on a hill."
+    assert shortlist(similes, literal, 1) == [apt]
+    assert shortlist(similes, literal, 4) == [apt, apt, echo, tautology]
+    assert shortlist([insult, tautology], literal, 1) == [tautology]

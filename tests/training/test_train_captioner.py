@@ -1,0 +1,184 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+import yaml
+from caption_rules import assert_sound_result
+from huggingface_hub import ModelCard
+from safetensors.torch import load_file
+from scorer_data import THINGS
+from transformers import pipeline
+from typer.testing import CliRunner
+
+from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.training import captioner_task
+from imagination_captioning.training.loop import Loop
+from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
+from imagination_captioning.trunk import Trunk
+from imagination_captioning_cli.main import app
+
+
+@pytest.fixture
+def train(captioner_settings, tmp_path):
+    def run(name="out", **changes):
+        return train_captioner(
+            CaptionerSettings.resolve(output=tmp_path / name, **captioner_settings | changes)
+        )
+
+    return run
+
+
+@pytest.fixture
+def config_file(captioner_settings, tmp_path):
+    (tmp_path / "run.yaml").write_text(yaml.safe_dump(captioner_settings))
+    return str(tmp_path / "run.yaml")
+
+
+def load(folder):
+    return pipeline("imagination-captioning", model=str(folder), dtype="float32", device="cpu")
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def only_captions_with(word, colours, folder):
+    shutil.copytree(colours, folder)
+    header, *rows = (folder / "captions.csv").read_text().splitlines()
+    (folder / "captions.csv").write_text("\n".join([header, *(row for row in rows if word in row)]))
+    return [f"custom:{folder}"]
+
+
+def test_it_learns_both_styles_and_which_picture_gets_which(tiny_captioner, colours):
+    results = load(tiny_captioner)([colours / f"test-{thing}.png" for thing in THINGS], guidance=0)
+    pairs = list(zip(THINGS, results, strict=True))
+    for (result,) in results:
+        assert_sound_result(result)
+    assert sum(result["literal"] == f"A {thing} is in the red sky." for thing, (result,) in pairs) >= 6
+    assert sum(thing in result["simile"]["subject"] for thing, (result,) in pairs) >= 6
+
+
+def test_a_caption_trains_only_its_own_decoder(train, tiny_captioner, colours, tmp_path):
+    data = only_captions_with("looks like", colours, tmp_path / "similes")
+    with pytest.warns(UserWarning, match="the literal decoder stays as it was"):
+        train(data=data, start_from=str(tiny_captioner), trunk=None, scorer=None)
+    before, after = (load(folder).model for folder in (tiny_captioner, tmp_path / "out"))
+    inputs = before.prepare(colours / "test-cat.png").trunk[None], torch.tensor([[40, 300, 280]])
+    assert torch.equal(before(*inputs, "literal").logits, after(*inputs, "literal").logits)
+    assert not torch.allclose(before(*inputs, "imaginative").logits, after(*inputs, "imaginative").logits)
+
+
+def test_the_checkpoint_holds_its_scorer(tiny_captioner, tiny_scorer, colours):
+    picture = colours / "test-cat.png"
+    (result,) = load(tiny_captioner)(picture)
+    for model in (tiny_scorer, tiny_captioner):
+        scored = cscorer([result["imaginative"]], [picture], model=model)
+        assert scored["cscorer"] == pytest.approx(result["score"], abs=1e-4)
+
+
+def test_another_scorer_can_replace_it(train, tiny_captioner, tiny_checkpoint, colours, tmp_path):
+    train(start_from=str(tiny_captioner), trunk=None, scorer=tiny_checkpoint, learning_rate=0, max_steps=1)
+    decoders = {name: each for name, each in weights(tiny_captioner).items() if not name.startswith("heads")}
+    torch.testing.assert_close(weights(tmp_path / "out"), decoders, rtol=0, atol=0)
+    (result,) = load(tmp_path / "out")(colours / "test-cat.png")
+    scored = cscorer([result["imaginative"]], [colours / "test-cat.png"], model=tiny_checkpoint)
+    assert scored["cscorer"] == pytest.approx(result["score"], abs=1e-4)
+
+
+def test_the_threshold_gives_the_simile_to_the_share_asked_for(train, colours, tmp_path, monkeypatch):
+    monkeypatch.setattr(captioner_task, "_FEWEST_CAPTIONED", 10)
+    train(simile_share=0.3)
+    results = load(tmp_path / "out")(sorted(colours.glob("validation-*.png")))
+    assert 2 <= sum(result["style"] == "imaginative" for (result,) in results) <= 4
+
+
+def test_too_few_pictures_leave_the_threshold_alone(tiny_captioner):
+    assert json.loads((tiny_captioner / "config.json").read_text())["threshold"] == 0.5
+
+
+def test_the_card_counts_the_captions_and_names_no_folder(tiny_captioner, colours):
+    card = ModelCard.load(tiny_captioner / "README.md")
+    assert "| literal | 10 |" in card.text
+    assert "| imaginative | 20 |" in card.text
+    assert str(colours.parent) not in card.content
+
+
+def test_a_stopped_run_resumes_to_the_same_weights_and_encodes_nothing(train, tmp_path, monkeypatch):
+    whole, step = train("whole"), Loop._step
+    monkeypatch.delattr(Trunk, "encode")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Loop, "_step", lambda *given: 1 / 0 if given[-1] == 5 else step(*given))
+        train(save_every=4)
+    steps = []
+    monkeypatch.setattr(Loop, "_step", lambda *given: steps.append(given[-1]) or step(*given))
+    assert train() == whole
+    assert steps == [4, 5]
+    torch.testing.assert_close(weights(tmp_path / "out"), weights(tmp_path / "whole"), rtol=0, atol=0)
+
+
+RANK = """
+from imagination_captioning.training import captioner_task
+from imagination_captioning_cli.main import app
+
+captioner_task._FEWEST_CAPTIONED = 10
+app()
+"""
+
+
+def test_two_ranks_learn_what_one_does(train, config_file, tmp_path, monkeypatch):
+    (tmp_path / "rank.py").write_text(RANK)
+    launch = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc_per_node",
+        "2",
+        "--rdzv-backend",
+        "c10d",
+    ]
+    launch += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", tmp_path / "rank.py"]
+    flags = ["--config", config_file, "--learning-rate", "0.001", "--json", "-o", tmp_path / "two"]
+    run = subprocess.run([*launch, "train", "captioner", *flags], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+
+    monkeypatch.setattr(captioner_task, "_FEWEST_CAPTIONED", 10)
+    alone, two = train("one", learning_rate=0.001)[-1], json.loads(run.stdout)
+    for name in ("loss", "merit"):
+        assert two[name] == pytest.approx(alone[name], rel=1e-2)
+    assert two["similes/custom"] == pytest.approx(0.6, abs=0.11)
+    assert json.loads((tmp_path / "two/config.json").read_text())["threshold"] == two["threshold"]
+
+
+def test_a_bad_picture_is_skipped(train, colours, tmp_path):
+    shutil.copytree(colours, tmp_path / "data")
+    (tmp_path / "data/train-cat.png").write_bytes(b"not a picture")
+    with pytest.warns(UserWarning, match=r"skipped .*train-cat\.png"):
+        train(data=[f"custom:{tmp_path / 'data'}"], max_steps=1)
+    assert "On 9 pictures" in (tmp_path / "out/README.md").read_text()
+
+
+def test_a_run_needs_adapters_to_go_on_from_and_a_folder_of_its_own(train, tiny_checkpoint, tiny_captioner):
+    with pytest.raises(ValueError, match="no adapters to go on from"):
+        train(start_from=tiny_checkpoint, trunk=None)
+    settings = CaptionerSettings.resolve(start_from=str(tiny_captioner), output=tiny_captioner)
+    with pytest.raises(ValueError, match="cannot write over"):
+        train_captioner(settings, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--preset", "zero-shot"], "nothing to train"),
+        (["--preset", "best"], "preset must be one of"),
+        (["--simile-share", "60"], "simile_share must be"),
+        (["--from", "default"], "trunk cannot be set"),
+        (["--data", "vivid"], "vivid: no pictures found"),
+    ],
+)
+def test_bad_settings_get_one_line(config_file, tmp_path, flags, message):
+    result = CliRunner().invoke(app, ["train", "captioner", "--config", config_file, "-o", tmp_path, *flags])
+    assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1)
+    assert message in result.stderr

@@ -1,6 +1,8 @@
 # Every target sets up what it needs in .venv. The backbones go to the Hugging Face cache on first use.
 PYTHON ?= python3
 BIN := .venv/bin
+# Two workers with a thread each are faster than one with two, since most tests are too small to share out.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 SAMPLES := src/imagination_captioning/assets/samples
 
 .PHONY: demo test test-fast lint format wheel
@@ -9,10 +11,10 @@ demo: .venv/.runtime  ## Caption the sample pictures, or your own with PICTURES=
 	$(BIN)/imagine caption "$(or $(PICTURES),$(SAMPLES))"
 
 test: .venv/.dev .venv/.parser  ## Every test, those on the real weights too
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-fast: .venv/.dev  ## Only the tests on tiny random models
-	$(BIN)/pytest -m "not real_weights"
+	$(PYTEST) -m "not real_weights"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -27,7 +27,7 @@ class Adapters(nn.Module):
         self.rank = config.adapter_rank
         shapes = config.adapter_shapes or {}
         self.layers = nn.ModuleList(
-            nn.ModuleDict({name: LowRank(*shape, self.rank) for name, shape in sorted(shapes.items())})
+            nn.ModuleDict({name: LowRank(self.rank, *shape) for name, shape in sorted(shapes.items())})
             for _ in range(config.adapter_layers)
         )
 
@@ -56,7 +56,7 @@ class Adapters(nn.Module):
 class LowRank(nn.Module):
     """Both decoders' changes to one projection, side by side, as its forward hook."""
 
-    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
+    def __init__(self, rank: int, inputs: int, outputs: int) -> None:
         super().__init__()
         bound = inputs**-0.5
         self.down = nn.Parameter(torch.empty(_DECODERS * rank, inputs).uniform_(-bound, bound))

@@ -15,7 +15,6 @@ class CaptionerSettings(TrainingSettings):
     """docs/train.md describes each."""
 
     batch_size: int = 4
-    learning_rate: float = 6e-4
 
     preset: str = "default"
     start_from: str | None = None

@@ -17,7 +17,7 @@ _NOT_ABOUT_A_THING = (
     AUXILIARIES
     | PRONOUNS
     | word_set(
-        "my this because painting picture image feel feels makes something "
+        "my this it's because painting picture image feel feels makes something "
         "someone somewhere place scene day time"
     )
 )

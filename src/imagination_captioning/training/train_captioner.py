@@ -87,7 +87,7 @@ def _check(pool: Pool, settings: CaptionerSettings) -> None:
         )
 
 
-def _new_captioner(settings: CaptionerSettings, dtype: torch.dtype) -> Any:
+def _new_captioner(settings: CaptionerSettings, dtype: torch.dtype) -> ImaginationModel:
     if settings.start_from:
         start = load_captioner(settings.start_from, "cpu", dtype)
         if start.config.decoder_kind != "adapted":
@@ -99,9 +99,8 @@ def _new_captioner(settings: CaptionerSettings, dtype: torch.dtype) -> Any:
         fields = _DEFAULT_PRESET | _shapes(settings)
 
     heads = ScorerHeads.load(settings.scorer)
-    captioner = ImaginationModel(
-        ImaginationConfig(**fields | heads.config.for_captioner() | {"dtype": dtype})
-    )
+    fields |= heads.config.for_captioner() | {"dtype": dtype}
+    captioner = ImaginationModel(ImaginationConfig(**fields))
     captioner.config.dtype = torch.float32  # that of our own weights
     captioner.heads.load_state_dict(heads.state_dict())
     if settings.start_from:

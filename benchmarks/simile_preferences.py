@@ -1,0 +1,91 @@
+"""How often a scorer prefers an apt simile to a tautology, and to an unrelated comparison.
+
+    python benchmarks/simile_preferences.py DIR [SCORER ...]
+
+DIR holds the paintings of `vivid`, whose model-labelled validation similes stand for apt ones.
+"""
+
+import sys
+from collections.abc import Sequence
+from itertools import takewhile
+from random import Random
+from typing import NamedTuple
+
+import torch
+
+from imagination_captioning.comparisons import is_tautology
+from imagination_captioning.data.records import Caption
+from imagination_captioning.data.spec import DataSpec
+from imagination_captioning.progress import untracked
+from imagination_captioning.scorer_heads import ScorerHeads
+from imagination_captioning.similes import Simile
+from imagination_captioning.training.scorer_features import ScorerFeatures
+from imagination_captioning.words import CONJUNCTIONS, DETERMINERS, NUMBERS, PREPOSITIONS, split_words
+
+_KEYWORDS = {"looks like": False, "is like": False, "look like": True, "are like": True, "resemble": True}
+_DRAWS = 20
+
+
+class EmptyComparisons(NamedTuple):
+    tautology: str
+    unrelated: str
+
+
+def empty_comparisons(rows: Sequence[Caption]) -> list[EmptyComparisons | None]:
+    """None for a row that is no plain "X looks like Y", or that no other picture can lend a comparison."""
+    lenders: dict[bool, list[Caption]] = {False: [], True: []}  # by whether the subject is a plural
+    for row in rows:
+        if row.keyword in _KEYWORDS:
+            lenders[_KEYWORDS[row.keyword]].append(row)
+    return [
+        _fakes(row, lenders[_KEYWORDS[row.keyword]]) if row.keyword in _KEYWORDS else None for row in rows
+    ]
+
+
+def _fakes(row: Caption, lenders: list[Caption]) -> EmptyComparisons | None:
+    random, opening = Random(row.caption), f"{row.subject} {row.keyword}"
+    others = (random.choice(lenders) for _ in range(_DRAWS))
+    lent = (_comparison(other) for other in others if other.image_id != row.image_id)
+    unrelated = next((own for own in lent if own != _comparison(row) and not _repeats(row, own)), None)
+    if not (phrase := _first_noun_phrase(row.subject)) or unrelated is None:
+        return None
+    noun = " ".join(phrase[-random.randint(1, 2) :])  # as long as a real comparison
+    article = "" if _KEYWORDS[row.keyword] else "an " if noun[0] in "aeiou" else "a "
+    return EmptyComparisons(f"{opening} {article}{noun}.", f"{opening} {unrelated}")
+
+
+def _comparison(row: Caption) -> str:
+    return row.predicate[len(row.keyword) :].strip()
+
+
+def _repeats(row: Caption, comparison: str) -> bool:
+    return is_tautology(Simile(row.subject, row.keyword, comparison))
+
+
+def _first_noun_phrase(subject: str) -> list[str]:
+    """Of "The black dog leaping over the log", "black dog". Nothing, after an opening phrase."""
+    words = list(takewhile(lambda word: word not in PREPOSITIONS, split_words(subject)))
+    while len(words) > 2 and words[-1].endswith(("ing", "ed")):
+        words.pop()
+    return [word for word in words if word not in DETERMINERS | NUMBERS | CONJUNCTIONS]
+
+
+def main(folder, *scorers):
+    rows = DataSpec("vivid", folder).captions()["validation"]
+    made = [(row, fakes) for row, fakes in zip(rows, empty_comparisons(rows), strict=True) if fakes]
+    columns = list(zip(*((row.caption, *fakes) for row, fakes in made), strict=True))
+    for name in scorers or ["cscorer"]:
+        heads = ScorerHeads.load(name)
+        features = ScorerFeatures(heads.config.backbone, None, None, untracked)
+        features.encode_pictures(row.image for row, _ in made)
+        features.encode_captions(text for column in columns for text in column)
+        pictures = features.pictures(row.image for row, _ in made)
+        apt, *fakes = (
+            features.read(heads, texts).against(pictures).raw(heads.config.gamma) for texts in columns
+        )
+        tautology, unrelated = (float(torch.mean((apt > fake).float())) for fake in fakes)
+        print(f"{name}, {len(made)} similes: over tautologies {tautology:.3f}, unrelated {unrelated:.3f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

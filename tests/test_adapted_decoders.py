@@ -11,7 +11,7 @@ from transformers import AutoModel, pipeline
 from imagination_captioning import sample_pictures
 from imagination_captioning.comparisons import is_insulting, is_tautology, shortlist
 from imagination_captioning.drafts import GRACE_TOKENS, STOP
-from imagination_captioning.learnt_drafts import LearntSimileDraft
+from imagination_captioning.learnt_drafts import LearntLiteralDraft, LearntSimileDraft
 from imagination_captioning.similes import split_simile
 
 PICTURES = sample_pictures()[:3]
@@ -114,12 +114,28 @@ def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, s
         ("The laughing boy looks like a", " monkey"),
         ("The woman with pale", " skin"),
         ("The clouds resemble", "s"),
+        ("The dog looks like a", " flying"),
     ],
 )
 def test_a_learnt_draft_refuses(written, refused):
     draft = write(LearntSimileDraft("", 30), written)
     assert draft.allows(" red")
     assert not draft.allows(refused)
+
+
+@pytest.mark.parametrize(
+    ("chance", "limit", "may_end"), [(0.6, 30, True), (0.05, 30, False), (0.05, 3, True)]
+)
+def test_a_literal_caption_ends_when_that_is_likelier_than_going_on_or_is_due(chance, limit, may_end):
+    draft = write(LearntLiteralDraft([], limit), "A dog runs")
+    draft.steer(lambda _: chance)
+    assert draft.allows(STOP) == may_end
+
+
+def test_guidance_moves_the_similes_and_not_the_literal_caption(captioner):
+    plain, guided = ([best for best, *_ in captioner(PICTURES, guidance=each)] for each in (0, 10))
+    assert [each["literal"] for each in plain] == [each["literal"] for each in guided]
+    assert [each["imaginative"] for each in plain] != [each["imaginative"] for each in guided]
 
 
 def test_an_action_may_be_compared_to_a_clause():
@@ -142,6 +158,34 @@ def test_the_shortlist_drops_faults_and_takes_them_back_only_to_make_up_the_numb
     apt, echo = "The clouds look like sheep.", "The hill looks like a barn."
     tautology, insult = "The haystack looks like two haystacks.", "The man looks like a toad."
     similes, literal = [insult, tautology, echo, apt, apt], "A barn on a hill."
-    assert shortlist(similes, literal, 1) == [apt]
-    assert shortlist(similes, literal, 4) == [apt, apt, echo, tautology]
-    assert shortlist([insult, tautology], literal, 1) == [tautology]
+    assert shortlist(similes, [1] * 5, literal, 1) == [apt]
+    assert shortlist(similes, [1] * 5, literal, 4) == [apt, apt, echo, tautology]
+    assert shortlist([insult, tautology], [1, 1], literal, 1) == [tautology]
+
+
+@pytest.mark.parametrize(
+    "weaker", ["The kite dives as if it were late.", "The boy in red looks like a tulip."]
+)
+def test_the_shortlist_takes_a_thing_before_an_action_or_a_whole_figure(weaker):
+    thing = "The boy's kite looks like a stingray."
+    assert shortlist([weaker, thing], [1, 0.01], "A boy with a kite.", 1) == [thing]
+    assert shortlist([weaker, thing], [1, 0.01], "A boy with a stingray.", 1) == [weaker]
+
+
+def test_the_shortlist_drops_a_guess():
+    similes = ["The hill looks like a shoe.", "The clouds look like sheep.", "The lake looks like a mirror."]
+    assert shortlist(similes, [0.001, 0.05, 0.03], "", 1) == similes[1:]
+
+
+@pytest.mark.parametrize("subject", ["", "The sky"])
+def test_a_draft_weighs_only_its_comparison_and_varies_it_only_if_the_subject_is_the_users(subject):
+    draft = LearntSimileDraft(subject, 30)
+    for piece in [*([] if subject else [" The", " sky"]), " looks", " like"]:
+        assert draft.is_varied
+        draft.steer(lambda _: 0.1)
+        draft.write(piece)
+    assert draft.is_varied == bool(subject)
+    for piece, chance in ((" milk", 0.2), (STOP, 0.5)):
+        draft.steer(lambda _, chance=chance: chance)
+        draft.write(piece)
+    assert draft.sureness == pytest.approx(0.1)

@@ -18,7 +18,7 @@ from imagination_captioning import ImaginationPipeline, hub, preset
 def test_transformers_knows_the_task_and_its_default():
     _, task, _ = PIPELINE_REGISTRY.check_task("imagination-captioning")
     assert task["impl"] is ImaginationPipeline
-    assert task["default"] == {"model": (preset("zero-shot"), None)}
+    assert task["default"] == {"model": (preset("default"), None)}
 
 
 def test_only_the_warning_about_our_default_model_is_dropped(monkeypatch, tiny_checkpoint, caplog):
@@ -31,7 +31,7 @@ def test_only_the_warning_about_our_default_model_is_dropped(monkeypatch, tiny_c
     assert tiny_checkpoint in warning, "transformers no longer warns here of a default model"
 
     caplog.clear()
-    logger.warning(warning.replace(tiny_checkpoint, preset("zero-shot")))
+    logger.warning(warning.replace(tiny_checkpoint, preset("default")))
     assert not caplog.messages, "transformers has reworded its warning about a default model"
 
 

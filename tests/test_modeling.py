@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, Idefics3ForConditionalGeneration
 
 from imagination_captioning import ImaginationConfig, ImaginationModel, modeling, preset, sample_pictures
 from imagination_captioning.backbones import SIGLIP, SMOLVLM, best_dtype
+from imagination_captioning.presets import ASSETS
 
 PICTURE = sample_pictures()[0]
 TOKENS = torch.tensor([[40, 300, 280, 61]])
@@ -63,6 +64,11 @@ def test_the_preset_names_its_backbones_by_commit():
     assert all(
         stored[name] == getattr(ImaginationConfig(), name) for name in ImaginationConfig.__annotations__
     )
+
+
+def test_the_shipped_weights_are_small_and_say_their_terms():
+    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 20_000_000
+    assert "non-commercial research only" in Path(preset("default"), "README.md").read_text()
 
 
 def test_an_unknown_preset_names_the_known_ones():

@@ -14,9 +14,12 @@ from caption_rules import assert_sound_result
 from loopback import serve
 from transformers import AutoModel, AutoProcessor, pipeline
 
-from imagination_captioning import sample_pictures
+from imagination_captioning import preset, sample_pictures
 from imagination_captioning.backbones import SMOLVLM
+from imagination_captioning.comparisons import is_tautology
 from imagination_captioning.images import load_image
+from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.similes import Simile
 
 pytestmark = pytest.mark.real_weights
 
@@ -40,8 +43,22 @@ def test_the_captions_are_sound_and_about_their_pictures(captions):
     for name, result in captions.items():
         assert_sound_result(result)
         assert NAMED[name] in result["literal"].lower()
+        assert not is_tautology(Simile(**result["simile"]))
         assert not {"image", "picture", "painting"} & set(result["simile"]["comparison"].split())
     assert len({result["simile"]["comparison"] for result in captions.values()}) == len(captions)
+
+
+def test_the_score_is_the_shipped_cscorers(captions):
+    scored = cscorer([captions["cat"]["imaginative"]], [PICTURES["cat"]], device="cpu")
+    assert captions["cat"]["score"] == pytest.approx(scored["cscorer"], abs=1e-3)
+
+
+def test_zero_shot_writes_what_it_always_has():
+    captioner = pipeline("imagination-captioning", model=preset("zero-shot"), dtype="float32", device="cpu")
+    (result,) = captioner(PICTURES["coins"])
+    assert result["literal"] == "A collection of coins are displayed, arranged in rows."
+    assert result["imaginative"] == "The coins look like little figurines."
+    assert result["score"] == pytest.approx(0.73, abs=0.01)
 
 
 def test_a_picture_gets_the_same_captions_alone_and_in_a_batch(captioner, captions):
@@ -76,7 +93,7 @@ def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
     reloaded = AutoModel.from_pretrained(tmp_path, dtype="float32")
     inputs = reloaded.prepare(PICTURES["cat"]).trunk[None], torch.tensor([[330, 2644, 335]])
     assert torch.equal(reloaded(*inputs).logits, captioner.model(*inputs).logits)
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2**20
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 25 * 2**20  # no backbone
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -10,7 +10,7 @@ from .comparisons import shortlist
 from .configuration import ImaginationConfig
 from .decoders import IMAGINATIVE, Candidates, Decoders, randoms
 from .decoding import Row
-from .learnt_drafts import LearntSimileDraft
+from .learnt_drafts import LearntLiteralDraft, LearntSimileDraft
 from .packed_cache import PADDING, PackedCache
 from .settings import Settings
 from .trunk import Trunk
@@ -19,19 +19,14 @@ Tokens = Sequence[int]
 
 
 class AdaptedDecoders(Decoders):
+    LITERAL_DRAFT = LearntLiteralDraft
+
     def __init__(self, config: ImaginationConfig, trunk: Trunk, adapters: Adapters) -> None:
         super().__init__(config, trunk)
         self.adapters = adapters
         adapters.attach(trunk)
         # The prompt's last token goes through the adapter, or both decoders would open with the same word.
         *self._instruction, self._cue = trunk.instruction(config.literal_prompt)
-
-    def write(self, features: Tensor, average_picture: Tensor, settings: Settings) -> list[Candidates]:
-        """Only the similes that are worth scoring come back."""
-        return [
-            Candidates(literal, shortlist(similes, " ".join(literal), settings.num_return_sequences))
-            for literal, similes in super().write(features, average_picture, settings)
-        ]
 
     def read(self, features: Tensor, captions: Sequence[Sequence[tuple[int, Tokens]]]) -> Tensor:
         """Teacher forcing. Each picture has its captions, as a decoder and tokens, packed behind one prefix.
@@ -51,6 +46,13 @@ class AdaptedDecoders(Decoders):
             cache.start(features, [])
         tokens, tags = cache.pack(rows)
         return self.trunk.head(cache.extend(tokens, tags)[tags[..., 0] != PADDING])
+
+    def _candidates(self, rows: list[Row], settings: Settings) -> Candidates:
+        """Only the similes that are worth scoring."""
+        literal, similes = super()._candidates(rows, settings)
+        sureness = [row.draft.sureness for row in rows if isinstance(row.draft, LearntSimileDraft)]
+        kept = shortlist(similes, sureness, " ".join(literal), settings.num_return_sequences)
+        return Candidates(literal, kept)
 
     def _simile_rows(self, opening: str, settings: Settings) -> list[Row]:
         """The likeliest simile is always among the candidates."""

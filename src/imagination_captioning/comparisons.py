@@ -1,6 +1,7 @@
-"""What spoils a well-formed simile: a comparison that says nothing new, or one that insults a person."""
+"""What spoils a well-formed simile: a comparison that says nothing new, insults a person, or is a guess."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from .anomalies import find_anomalies
 from .similes import Simile, split_simile
@@ -17,6 +18,7 @@ _A_PERSON = word_set(
     "gentleman guy mother father couple family figure nude bride player worker rider dancer singer skier "
     "surfer swimmer climber runner soldier saint king queen monk nun he she his her"
 )
+_A_FIGURE = _A_PERSON | word_set("dog puppy puppie crowd hiker cyclist biker skater skateboarder snowboarder")
 _INSULTS = word_set(
     "ape monkey gorilla chimp chimpanzee baboon orangutan pig piglet hog sow cow whale hippo walrus elephant "
     "rat toad slug worm maggot cockroach witch hag troll ogre goblin zombie corpse monster freak idiot "
@@ -24,6 +26,7 @@ _INSULTS = word_set(
 )
 # Any likeness to these is a remark on someone's looks or colour.
 _A_BODY = word_set("skin complexion flesh breast belly bellie buttock thigh hip")
+_SURE_ENOUGH = 0.25  # of the surest candidate's chance
 
 
 def singular(word: str) -> str:
@@ -40,6 +43,11 @@ def is_tautology(simile: Simile) -> bool:
     return singular(last_word(simile)) in _stems(simile.subject) | _THE_PICTURE
 
 
+def takes_a_clause(keyword: str) -> bool:
+    """Whether it is "as if" or one of its kin, which compare to an action and not to a thing."""
+    return "as" in split_words(keyword)
+
+
 def is_named_in(word: str, text: str) -> bool:
     """Whether `text` has already named the thing that `word` does."""
     return word not in FUNCTION_WORDS and word not in _QUALITIES and singular(word) in _stems(text)
@@ -52,9 +60,21 @@ def is_insulting(subject: str, comparison: str) -> bool:
     return is_person and not (_A_BODY.isdisjoint(named) and _INSULTS.isdisjoint(_stems(comparison)))
 
 
-def shortlist(similes: Sequence[str], literal: str, fewest: int) -> list[str]:
-    """The distinct similes that have no fault. If those are too few, the least faulty make up the number."""
-    faults = [(*_faults(text, literal), text in similes[:place]) for place, text in enumerate(similes)]
+def shortlist(similes: Sequence[str], sureness: Sequence[float], literal: str, fewest: int) -> list[str]:
+    """The distinct similes that have no fault. If those are too few, the least faulty make up the number.
+
+    It is a fault, too, if the decoder was far less sure of a comparison than of the best of the others.
+    The scorer is good at telling whether a subject is there, and the decoder at whether a likeness holds.
+    """
+    worded = [_faults(text, literal) for text in similes]
+    fewest_faults = min(worded, default=())
+    surest = max(
+        (sure for sure, own in zip(sureness, worded, strict=True) if own == fewest_faults), default=0
+    )
+    faults = [
+        (*worded[place], sureness[place] < surest * _SURE_ENOUGH, text in similes[:place])
+        for place, text in enumerate(similes)
+    ]
     best_first = sorted(range(len(similes)), key=faults.__getitem__)
     return [similes[place] for place in best_first[: max(fewest, sum(not any(own) for own in faults))]]
 
@@ -63,12 +83,23 @@ def _faults(text: str, literal: str) -> tuple[bool, ...]:
     """The gravest first."""
     simile = split_simile(text)
     assert simile is not None  # the draft sees to it
+    compared_to = split_words(simile.comparison)
     return (
         is_insulting(simile.subject, simile.comparison),
         bool(find_anomalies(text)),
-        is_tautology(simile) or any(is_named_in(w, simile.subject) for w in split_words(simile.comparison)),
-        is_named_in(last_word(simile), literal),
+        is_tautology(simile) or any(is_named_in(word, simile.subject) for word in compared_to),
+        any(is_named_in(word, literal) for word in compared_to),
+        # These mostly retell the action, for which the scorer puts them above a real likeness.
+        takes_a_clause(simile.keyword),
+        _is_a_whole_figure(simile.subject),
     )
+
+
+def _is_a_whole_figure(subject: str) -> bool:
+    """As "The boy in red" is, and "The boy's red hat" is not. It has no one shape or colour to liken."""
+    opening = takewhile(lambda word: word not in FUNCTION_WORDS, subject.lower().split()[1:])
+    named = next((word for word in opening if singular(word) in _A_FIGURE), None)
+    return named is not None and "'" not in named
 
 
 def _stems(text: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from random import Random
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +26,8 @@ class Candidates(NamedTuple):
 
 
 class Decoders(nn.Module, ABC):
+    LITERAL_DRAFT: ClassVar[type[LiteralDraft]] = LiteralDraft
+
     def __init__(self, config: ImaginationConfig, trunk: Trunk) -> None:
         super().__init__()
         self.config = config
@@ -54,17 +56,18 @@ class Decoders(nn.Module, ABC):
         decode(
             self._new_cache(), self.vocabulary, features, average_picture, prompts, rows, settings.guidance
         )
-        return [
-            Candidates(*([row.draft.text for row in own if row.decoder == each] for each in range(2)))
-            for own in rows
-        ]
+        return [self._candidates(own, settings) for own in rows]
+
+    def _candidates(self, rows: list[Row], settings: Settings) -> Candidates:
+        """What is handed on of one picture's finished rows."""
+        return Candidates(*([row.draft.text for row in rows if row.decoder == each] for each in range(2)))
 
     def _literal_rows(self, settings: Settings) -> list[Row]:
         """Nothing ranks literal captions, so the likeliest comes first. Others are sampled if asked for."""
         extra = randoms(settings)[1 : settings.num_return_sequences] if settings.style == "literal" else []
         first_words = self.config.literal_first_words.split()
         return [
-            Row(LITERAL, LiteralDraft(first_words, settings.max_new_tokens), random)
+            Row(LITERAL, self.LITERAL_DRAFT(first_words, settings.max_new_tokens), random)
             for random in [None, *extra]
         ]
 

@@ -47,7 +47,7 @@ def decode(
     """
     trunk = cache.trunk
     views, sequences = 1, list(range(len(rows)))
-    if guidance:
+    if guidance and any(row.draft.IS_GUIDED for row in rows[0]):
         views, sequences = 2, sequences + [len(rows)] * len(rows)
         features = torch.cat([features, average_picture[None].to(features)])
     states = cache.start(features, prompts)[sequences]
@@ -82,8 +82,8 @@ def _advance(row: Row, trunk: Trunk, vocabulary: Vocabulary, log_chances: Tensor
         row.token = row.dictated.popleft()
     elif not row.draft.done:
         tokens = _plausible_tokens(row.draft, vocabulary, own)
-        guided = own[tokens] + guidance * (own[tokens] - average[tokens])
-        if row.random is None:
+        guided = own[tokens] + guidance * row.draft.IS_GUIDED * (own[tokens] - average[tokens])
+        if row.random is None or not row.draft.is_varied:
             row.token = tokens[int(guided.argmax())]
         else:
             weights = (guided / row.temperature).softmax(-1).tolist()

@@ -6,7 +6,7 @@ A draft sees text, not tensors. A piece is the text of one token, such as " cat"
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 from .anomalies import is_unfinished, never_ends, stutters
 from .similes import find_keyword
@@ -26,6 +26,8 @@ _CHANCE_OF_A_PAUSE = 0.1  # below this the model is in mid-phrase, whatever the 
 
 class Draft(ABC):
     """One sentence, which neither stutters nor loops after any piece and stops only where a phrase does."""
+
+    IS_GUIDED: ClassVar[bool] = True
 
     def __init__(self, opening: str, max_tokens: int) -> None:
         self.text = opening
@@ -49,6 +51,11 @@ class Draft(ABC):
     @abstractmethod
     def choices(self) -> Sequence[str]:
         """The only pieces that can come next, or none if the choice is open."""
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether a candidate that samples does so for the next piece."""
+        return True
 
     def allows(self, piece: str) -> bool:
         if piece == STOP:

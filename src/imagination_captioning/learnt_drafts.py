@@ -1,16 +1,33 @@
-"""Keep a model that was taught similes to one: it chooses its own words and its own keyword."""
+"""The drafts of trained decoders, which choose their own openings, words and keywords."""
 
 from collections.abc import Sequence
 
-from .comparisons import is_insulting, is_named_in, is_tautology, singular
-from .drafts import STOP, Chance, Draft, ends_a_phrase
+from .comparisons import is_insulting, is_named_in, is_tautology, singular, takes_a_clause
+from .drafts import STOP, Chance, Draft, LiteralDraft, ends_a_phrase
 from .similes import find_keyword, split_simile
 from .words import AUXILIARIES, CONJUNCTIONS, PRONOUNS, split_words, word_set
 
 _ABOUT_THE_PICTURE = word_set("image picture painting photo photograph")
 _NEARLY_KEYWORDS = word_set("like resembles")  # "stands like a tower" would need a second comparison
 _STARTS_A_CLAUSE = AUXILIARIES | CONJUNCTIONS | PRONOUNS
+# With no likeness in mind, the model falls back on these, whatever the subject: "a flying saucer".
+_HEDGES = word_set("giant flying floating")
 _CHANCE_OF_GIVING_UP = 0.5
+_CHANCE_OF_AN_END = 0.5
+
+
+class LearntLiteralDraft(LiteralDraft):
+    """It ends only once that is likelier than all the ways of going on, and not merely than each."""
+
+    IS_GUIDED = False  # guidance would drop the plain words of a sentence: "Man paragliding"
+    _would_end = True
+
+    def steer(self, chance: Chance) -> str:
+        self._would_end = chance([STOP]) >= _CHANCE_OF_AN_END or self._tokens_left <= 0
+        return super().steer(chance)
+
+    def allows(self, piece: str) -> bool:
+        return (piece != STOP or self._would_end) and super().allows(piece)
 
 
 class LearntSimileDraft(Draft):
@@ -18,9 +35,13 @@ class LearntSimileDraft(Draft):
 
     def __init__(self, opening: str, max_tokens: int) -> None:
         super().__init__(opening, max_tokens)
+        self.sureness = 1.0  # the model's chance of the comparison, given the subject
+        self._has_own_subject = not opening
         self._tokens_for_comparison = max_tokens // 3
+        self._chance: Chance = lambda _: 1.0
 
     def steer(self, chance: Chance) -> str:
+        self._chance = chance
         if find_keyword(self.text) or not ends_a_phrase(self.text):
             return super().steer(chance)
         if chance([STOP]) >= _CHANCE_OF_GIVING_UP:  # it has written a whole literal sentence
@@ -33,6 +54,16 @@ class LearntSimileDraft(Draft):
 
     def choices(self) -> Sequence[str]:
         return ()
+
+    @property
+    def is_varied(self) -> bool:
+        """Candidates differ in their subjects if they can, since a sampled comparison seldom fits."""
+        return not (self._has_own_subject and find_keyword(self.text))
+
+    def write(self, piece: str) -> None:
+        if find_keyword(self.text):
+            self.sureness *= self._chance([piece])
+        super().write(piece)
 
     @property
     def _keyword_is_due(self) -> bool:
@@ -50,13 +81,12 @@ class LearntSimileDraft(Draft):
             return not self._keyword_is_due or ends_a_phrase(text)
 
         start, end = keyword
-        if end == len(self.text):  # the comparison's first word; only "as if" and its kin take a clause
-            takes_a_clause = "as" in split_words(text[start:end])
-            if not piece.startswith(" ") or (word in _STARTS_A_CLAUSE and not takes_a_clause):
-                return False
+        is_stray_clause = word in _STARTS_A_CLAUSE and not takes_a_clause(text[start:end])
+        if end == len(self.text) and (is_stray_clause or not piece.startswith(" ")):  # the comparison's start
+            return False
         # A word's last piece is let through, as refusing it would leave a stump. `shortlist` drops it later.
         subject = text[:start]
-        if piece.startswith(" ") and is_named_in(word, subject):
+        if piece.startswith(" ") and (word in _HEDGES or is_named_in(word, subject)):
             return False
         return not is_insulting(subject, word) or is_insulting(subject, "")
 

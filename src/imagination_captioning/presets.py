@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 ASSETS = Path(__file__).parent / "assets"
-PRESETS = ("zero-shot",)
-DEFAULT_PRESET = "zero-shot"
+PRESETS = ("default", "zero-shot")
+DEFAULT_PRESET = "default"
 SHIPPED_SCORER = "cscorer"
 RESEARCH_ONLY = ("default", SHIPPED_SCORER)  # trained on ArtEmis and Flickr8k
 

@@ -33,9 +33,9 @@ _DEFAULT_PRESET: dict[str, Any] = {
     "literal_first_words": "",
     "imaginative_prompt": "",
     "imaginative_opening": "",
-    "guidance": 0.5,
-    "num_candidates": 4,
-    "temperature": 0.7,
+    "guidance": 0.25,
+    "num_candidates": 8,
+    "temperature": 1.2,
 }
 
 

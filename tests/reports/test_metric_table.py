@@ -83,9 +83,11 @@ def rows_of(result, part="rows"):
 
 
 def test_every_row_is_there_and_agrees_with_the_metric_itself(
-    table, tiny_bert, tiny_scorer, tiny_siglip, colours
+    table, tiny_bert, tiny_scorer, tiny_siglip, colours, monkeypatch
 ):
-    result = table("--json", "--bertscore-model", tiny_bert, "--bertscore-layer", 1)
+    # The metrics work in float32. A cache filled in bfloat16 would tip a random model's near ties.
+    monkeypatch.setattr("imagination_captioning.training.feature_cache.best_dtype", lambda _: torch.float32)
+    result = table("--json", "--cache", "exact", "--bertscore-model", tiny_bert, "--bertscore-layer", 1)
     rows = rows_of(result)
     assert list(rows) == [
         *(tiny_scorer.name, "2MLP (no penalty)", "1MLP (subject head alone)", "plain cosine"),

@@ -164,12 +164,18 @@ def test_the_shortlist_drops_faults_and_takes_them_back_only_to_make_up_the_numb
 
 
 @pytest.mark.parametrize(
-    "weaker", ["The kite dives as if it were late.", "The boy in red looks like a tulip."]
+    "weaker",
+    ["The kite dives as if it were late.", "The boy in red looks like a tulip.", "The hats look like bells."],
 )
-def test_the_shortlist_takes_a_thing_before_an_action_or_a_whole_figure(weaker):
+def test_the_shortlist_takes_a_thing_before_an_action_a_whole_figure_or_a_stock_phrase(weaker):
     thing = "The boy's kite looks like a stingray."
     assert shortlist([weaker, thing], [1, 0.01], "A boy with a kite.", 1) == [thing]
     assert shortlist([weaker, thing], [1, 0.01], "A boy with a stingray.", 1) == [weaker]
+
+
+def test_the_shortlist_leaves_a_persons_face_alone():
+    similes = ["Her face looks like a cake.", "The rock face looks like a cake."]
+    assert shortlist(similes, [1, 1], "", 1) == similes[1:]
 
 
 def test_the_shortlist_drops_a_guess():

@@ -26,6 +26,9 @@ _INSULTS = word_set(
 )
 # Any likeness to these is a remark on someone's looks or colour.
 _A_BODY = word_set("skin complexion flesh breast belly bellie buttock thigh hip")
+# People liken these kindly, but from the decoder it is "The face looks like a slice of cheese".
+_A_FACE = word_set("face nose lip cheek chin")
+_STOCK = word_set("bell scissor")  # each was offered for one validation picture in seven, whatever it showed
 _SURE_ENOUGH = 0.25  # of the surest candidate's chance
 
 
@@ -55,9 +58,8 @@ def is_named_in(word: str, text: str) -> bool:
 
 def is_insulting(subject: str, comparison: str) -> bool:
     """By word lists, which catch the gross cases and no more."""
-    named = _stems(subject)
-    is_person = not _A_PERSON.isdisjoint([*named, *split_words(subject)])
-    return is_person and not (_A_BODY.isdisjoint(named) and _INSULTS.isdisjoint(_stems(comparison)))
+    is_harmless = _A_BODY.isdisjoint(_stems(subject)) and _INSULTS.isdisjoint(_stems(comparison))
+    return _names_a_person(subject) and not is_harmless
 
 
 def shortlist(similes: Sequence[str], sureness: Sequence[float], literal: str, fewest: int) -> list[str]:
@@ -86,13 +88,19 @@ def _faults(text: str, literal: str) -> tuple[bool, ...]:
     compared_to = split_words(simile.comparison)
     return (
         is_insulting(simile.subject, simile.comparison),
+        _names_a_person(simile.subject) and not _A_FACE.isdisjoint(_stems(simile.subject)),
         bool(find_anomalies(text)),
         is_tautology(simile) or any(is_named_in(word, simile.subject) for word in compared_to),
         any(is_named_in(word, literal) for word in compared_to),
         # These mostly retell the action, for which the scorer puts them above a real likeness.
         takes_a_clause(simile.keyword),
         _is_a_whole_figure(simile.subject),
+        singular(last_word(simile)) in _STOCK,
     )
+
+
+def _names_a_person(subject: str) -> bool:
+    return not _A_PERSON.isdisjoint([*_stems(subject), *split_words(subject)])
 
 
 def _is_a_whole_figure(subject: str) -> bool:

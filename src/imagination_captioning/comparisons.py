@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from .anomalies import find_anomalies
-from .similes import Simile, split_simile
+from .similes import Simile, split_simile, takes_a_clause
 from .words import FUNCTION_WORDS, split_words, word_set
 
 _THE_PICTURE = word_set("painting picture photo")
@@ -44,11 +44,6 @@ def last_word(simile: Simile) -> str:
 def is_tautology(simile: Simile) -> bool:
     """Whether the comparison's last word is in the subject, or names the picture itself."""
     return singular(last_word(simile)) in _stems(simile.subject) | _THE_PICTURE
-
-
-def takes_a_clause(keyword: str) -> bool:
-    """Whether it is "as if" or one of its kin, which compare to an action and not to a thing."""
-    return "as" in split_words(keyword)
 
 
 def is_named_in(word: str, text: str) -> bool:

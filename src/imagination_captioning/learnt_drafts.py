@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from .comparisons import is_insulting, is_named_in, is_tautology, singular, takes_a_clause
+from .comparisons import is_insulting, is_named_in, is_tautology, singular
 from .drafts import STOP, Chance, Draft, LiteralDraft, ends_a_phrase
-from .similes import find_keyword, split_simile
+from .similes import find_keyword, split_simile, takes_a_clause
 from .words import AUXILIARIES, CONJUNCTIONS, PRONOUNS, split_words, word_set
 
 _ABOUT_THE_PICTURE = word_set("image picture painting photo photograph")

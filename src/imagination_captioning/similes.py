@@ -53,5 +53,10 @@ def split_simile(caption: str) -> Simile | None:
     return Simile(caption[:start].strip(), keyword, caption[end:].strip().rstrip(".!? "))
 
 
+def takes_a_clause(keyword: str) -> bool:
+    """Whether it is "as if" or one of its kin, which compare to an action and not to a thing."""
+    return "as" in keyword.lower().split()
+
+
 def is_imaginative(caption: str) -> bool:
     return split_simile(caption) is not None

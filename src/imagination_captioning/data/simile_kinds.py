@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from ..similes import Simile
+from ..similes import Simile, takes_a_clause
 from ..words import AUXILIARIES, DETERMINERS, split_words, word_set
 
 SIMILE_KINDS = ("object", "action")
@@ -23,7 +23,7 @@ def simile_kind(simile: Simile) -> str:
     """
     words = split_words(_CLAUSE_END.split(simile.comparison, maxsplit=1)[0])
     first, second, *_ = *words, "", ""
-    if "as" in simile.keyword.split() or first in _ACTORS:
+    if takes_a_clause(simile.keyword) or first in _ACTORS:
         return "action"
     if simile.keyword.endswith("to be"):
         return "object" if first in DETERMINERS else "action"

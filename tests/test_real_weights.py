@@ -53,12 +53,14 @@ def test_the_score_is_the_shipped_cscorers(captions):
     assert captions["cat"]["score"] == pytest.approx(scored["cscorer"], abs=1e-3)
 
 
-def test_zero_shot_writes_what_it_always_has():
+def test_zero_shot_writes_what_it_always_has_and_saves_small(tmp_path):
     captioner = pipeline("imagination-captioning", model=preset("zero-shot"), dtype="float32", device="cpu")
     (result,) = captioner(PICTURES["coins"])
     assert result["literal"] == "A collection of coins are displayed, arranged in rows."
     assert result["imaginative"] == "The coins look like little figurines."
     assert result["score"] == pytest.approx(0.73, abs=0.01)
+    captioner.save_pretrained(tmp_path)
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2**20
 
 
 def test_a_picture_gets_the_same_captions_alone_and_in_a_batch(captioner, captions):

@@ -117,3 +117,28 @@ def tiny_captioner(tmp_path_factory, captioner_settings):
     longer = {"max_steps": 300, "validate_every": 300, "batch_size": 10, "rank": 16, "learning_rate": 0.01}
     train_captioner(CaptionerSettings.resolve(output=folder, **captioner_settings | longer))
     return folder
+
+
+@pytest.fixture(scope="session")
+def paper_settings(captioner_settings, tiny_clip):
+    """Settings for `imagine train captioner --preset paper`, all but the output."""
+    own = {"preset": "paper", "trunk": tiny_clip.name, "width": 32, "layers": 2, "learning_rate": 0.005}
+    return captioner_settings | own
+
+
+@pytest.fixture(scope="session")
+def tiny_paper(tmp_path_factory, paper_settings):
+    """The folder of a `paper` captioner that has learnt `colours` by heart."""
+    folder = tmp_path_factory.mktemp("paper")
+    longer = {"max_steps": 300, "validate_every": 300}
+    train_captioner(CaptionerSettings.resolve(output=folder, **paper_settings | longer))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_1gen(tmp_path_factory, paper_settings):
+    """Like `tiny_paper`, with one decoder."""
+    folder = tmp_path_factory.mktemp("1gen")
+    longer = {"max_steps": 300, "validate_every": 300, "generators": 1}
+    train_captioner(CaptionerSettings.resolve(output=folder, **paper_settings | longer))
+    return folder

@@ -14,7 +14,6 @@ from torch import Tensor, nn
 from .configuration import ImaginationConfig
 from .trunk import Trunk
 
-_DECODERS = 2
 _SCALE = 2.0
 
 # `[sequences, tokens, decoders * rank]`: 1 in the columns of each token's adapter. One for each thread.
@@ -24,10 +23,12 @@ _gate: ContextVar[Tensor | None] = ContextVar("gate", default=None)
 class Adapters(nn.Module):
     def __init__(self, config: ImaginationConfig) -> None:
         super().__init__()
-        self.rank = config.adapter_rank
+        self.rank, self.count = config.adapter_rank, config.generators
         shapes = config.adapter_shapes or {}
         self.layers = nn.ModuleList(
-            nn.ModuleDict({name: LowRank(self.rank, *shape) for name, shape in sorted(shapes.items())})
+            nn.ModuleDict(
+                {name: LowRank(self.count * self.rank, *shape) for name, shape in sorted(shapes.items())}
+            )
             for _ in range(config.adapter_layers)
         )
 
@@ -45,8 +46,9 @@ class Adapters(nn.Module):
     @contextmanager
     def acting_on(self, decoders: Tensor) -> Iterator[None]:
         """`decoders` has each token's, `[sequences, tokens]`, and a negative number for no decoder."""
-        owners = torch.arange(_DECODERS, device=decoders.device).repeat_interleave(self.rank)
-        previous = _gate.set(_SCALE * (decoders[..., None] == owners) if (decoders >= 0).any() else None)
+        owners = torch.arange(self.count, device=decoders.device).repeat_interleave(self.rank)
+        adapters = decoders.clamp(max=self.count - 1)  # in 1GEN, both decoders have the first
+        previous = _gate.set(_SCALE * (adapters[..., None] == owners) if (decoders >= 0).any() else None)
         try:
             yield
         finally:
@@ -56,11 +58,11 @@ class Adapters(nn.Module):
 class LowRank(nn.Module):
     """Both decoders' changes to one projection, side by side, as its forward hook."""
 
-    def __init__(self, rank: int, inputs: int, outputs: int) -> None:
+    def __init__(self, columns: int, inputs: int, outputs: int) -> None:
         super().__init__()
         bound = inputs**-0.5
-        self.down = nn.Parameter(torch.empty(_DECODERS * rank, inputs).uniform_(-bound, bound))
-        self.up = nn.Parameter(torch.zeros(outputs, _DECODERS * rank))  # so training starts from the trunk
+        self.down = nn.Parameter(torch.empty(columns, inputs).uniform_(-bound, bound))
+        self.up = nn.Parameter(torch.zeros(outputs, columns))  # so training starts from the trunk
 
     def forward(self, projection: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
         if (gate := _gate.get()) is None:

@@ -8,7 +8,8 @@ from .backbones import SIGLIP, SMOLVLM
 
 FORMAT_VERSION = 1
 
-_DECODER_KINDS = ("prompted", "adapted")
+_DECODER_KINDS = ("prompted", "adapted", "paper")
+_DECODINGS = ("guarded", "plain")
 _SCORER_KINDS = ("cosine", "cscorer")
 
 
@@ -20,7 +21,9 @@ class ImaginationConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
 
     decoder_kind: str = "prompted"
-    trunk: str = SMOLVLM.name
+    generators: int = 2  # 1 is the paper's 1GEN: one decoder for both styles
+    decoding: str = "guarded"
+    trunk: str = SMOLVLM.name  # for `paper`, the CLIP or SigLIP whose tower it has
     trunk_revision: str | None = None
     literal_prompt: str = "Describe this image in one sentence."
     literal_first_words: str = "A An Two Three Four"
@@ -29,6 +32,11 @@ class ImaginationConfig(PreTrainedConfig):
     adapter_rank: int = 0
     adapter_layers: int = 0
     adapter_shapes: dict[str, list[int]] | None = None  # each projection's inputs and outputs
+    generator_width: int = 512
+    generator_layers: int = 8
+    generator_heads: int = 8
+    vocabulary: str = ""  # the words of `paper`, parted by spaces
+    tower_config: dict[str, Any] | None = None  # of a tower that was trained, and so is in the checkpoint
 
     scorer_kind: str = "cosine"
     dual_encoder: str = SIGLIP.name
@@ -56,6 +64,20 @@ class ImaginationConfig(PreTrainedConfig):
                 f"This checkpoint (format {self.format_version}, {kinds[0]} decoders, {kinds[1]} scorer) "
                 "needs a newer imagination-captioning."
             )
+        self._check_decoding()
         commits = dict([SMOLVLM, SIGLIP])
         self.trunk_revision = self.trunk_revision or commits.get(self.trunk)
         self.dual_encoder_revision = self.dual_encoder_revision or commits.get(self.dual_encoder)
+
+    def _check_decoding(self) -> None:
+        if self.generators not in (1, 2):
+            raise ValueError(f"generators must be 1 or 2, not {self.generators!r}.")
+        if self.decoding not in _DECODINGS:
+            raise ValueError(f"decoding must be 'guarded' or 'plain', not {self.decoding!r}.")
+        if self.decoder_kind == "prompted" and (self.generators, self.decoding) != (2, "guarded"):
+            raise ValueError(
+                "Prompted decoders are untrained, so they need generators 2 and guarded decoding."
+            )
+        # The guarded rules must know a caption's style, and take for granted a vocabulary of all English.
+        if self.decoding == "guarded" and (self.generators == 1 or self.decoder_kind == "paper"):
+            raise ValueError("decoding must be 'plain' for 1GEN and for the paper's decoders.")

@@ -1,17 +1,18 @@
-"""What the literal and the imaginative decoder do, whichever kind they are: write behind one prefix."""
+"""What the literal and the imaginative decoder do, whichever kind they are: write from one encoding."""
 
 from abc import ABC, abstractmethod
 from random import Random
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from .configuration import ImaginationConfig
 from .decoding import Row, decode
-from .drafts import LiteralDraft
-from .packed_cache import PackedCache
+from .drafts import Draft
 from .settings import Settings, check_choice
+from .tagged_cache import TaggedCache
+from .tower import Tower
 from .trunk import Trunk
 from .vocabulary import Vocabulary
 
@@ -26,13 +27,11 @@ class Candidates(NamedTuple):
 
 
 class Decoders(nn.Module, ABC):
-    LITERAL_DRAFT: ClassVar[type[LiteralDraft]] = LiteralDraft
-
-    def __init__(self, config: ImaginationConfig, trunk: Trunk) -> None:
+    def __init__(self, config: ImaginationConfig, trunk: Trunk | Tower, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.config = config
         self.trunk = trunk
-        self.vocabulary = Vocabulary(trunk)
+        self.vocabulary = vocabulary
 
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
         """One decoder's logits after each of `tokens`: `[pictures, n, vocabulary]`."""
@@ -40,7 +39,7 @@ class Decoders(nn.Module, ABC):
         cache = self._new_cache()
         cache.start(features, [self._prompt(style) if each == style else [] for each in Candidates._fields])
         tags = torch.tensor([Candidates._fields.index(style), 0]).expand(*tokens.shape, -1)
-        return self.trunk.head(cache.extend(tokens, tags))
+        return cache.logits(cache.extend(tokens, tags))
 
     def write(self, features: Tensor, average_picture: Tensor, settings: Settings) -> list[Candidates]:
         """Every caption that `settings` asks for, of every picture, in one batch."""
@@ -51,12 +50,22 @@ class Decoders(nn.Module, ABC):
             prompts[LITERAL] = self._prompt("literal")
             rows = [own + self._literal_rows(settings) for own in rows]
         if settings.style != "literal":
-            prompts[IMAGINATIVE] = self._prompt("imaginative") + self.trunk.tokenize(f" {opening}".rstrip())
+            prompts[IMAGINATIVE] = self._prompt("imaginative") + self.vocabulary.tokenize(
+                f" {opening}".rstrip()
+            )
             rows = [own + self._simile_rows(opening, settings) for own in rows]
-        decode(
-            self._new_cache(), self.vocabulary, features, average_picture, prompts, rows, settings.guidance
-        )
+        self._decode(features, average_picture, prompts, rows, settings)
         return [self._candidates(own, settings) for own in rows]
+
+    def _decode(
+        self,
+        features: Tensor,
+        average: Tensor,
+        prompts: list[list[int]],
+        rows: list[list[Row]],
+        settings: Settings,
+    ) -> None:
+        decode(self._new_cache(), self.vocabulary, features, average, prompts, rows, settings.guidance)
 
     def _candidates(self, rows: list[Row], settings: Settings) -> Candidates:
         """What is handed on of one picture's finished rows."""
@@ -65,11 +74,12 @@ class Decoders(nn.Module, ABC):
     def _literal_rows(self, settings: Settings) -> list[Row]:
         """Nothing ranks literal captions, so the likeliest comes first. Others are sampled if asked for."""
         extra = randoms(settings)[1 : settings.num_return_sequences] if settings.style == "literal" else []
-        first_words = self.config.literal_first_words.split()
         return [
-            Row(LITERAL, self.LITERAL_DRAFT(first_words, settings.max_new_tokens), random)
-            for random in [None, *extra]
+            Row(LITERAL, self._literal_draft(settings.max_new_tokens), random) for random in [None, *extra]
         ]
+
+    @abstractmethod
+    def _literal_draft(self, max_tokens: int) -> Draft: ...
 
     @abstractmethod
     def _simile_rows(self, opening: str, settings: Settings) -> list[Row]:
@@ -80,7 +90,7 @@ class Decoders(nn.Module, ABC):
         """The tokens that this decoder alone reads before it writes."""
 
     @abstractmethod
-    def _new_cache(self) -> PackedCache: ...
+    def _new_cache(self) -> TaggedCache: ...
 
 
 def randoms(settings: Settings) -> list[Random]:

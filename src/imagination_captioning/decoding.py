@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 
 from .drafts import Draft
-from .packed_cache import PackedCache
-from .trunk import Trunk
+from .tagged_cache import TaggedCache
 from .vocabulary import Vocabulary
 
 _PLAUSIBLE = math.log(0.1)  # a token is in the running if it is a tenth as likely as the best that is allowed
@@ -31,7 +30,7 @@ class Row:
 
 
 def decode(
-    cache: PackedCache,
+    cache: TaggedCache,
     vocabulary: Vocabulary,
     features: Tensor,
     average_picture: Tensor,
@@ -45,7 +44,6 @@ def decode(
     log p + guidance * (log p - log p given the average picture). So each caption is read in two views,
     behind its picture and behind the average one.
     """
-    trunk = cache.trunk
     views, sequences = 1, list(range(len(rows)))
     if guidance and any(row.draft.IS_GUIDED for row in rows[0]):
         views, sequences = 2, sequences + [len(rows)] * len(rows)
@@ -56,10 +54,10 @@ def decode(
     active = [dict(enumerate(picture)) for picture in rows]  # by their tag in the cache
 
     while True:
-        log_chances = vocabulary.log_chances(trunk.head(states)).unflatten(0, (views, -1))
+        log_chances = vocabulary.log_chances(cache.logits(states)).unflatten(0, (views, -1))
         for picture, captions in enumerate(active):
             for place, row in enumerate(captions.values()):
-                _advance(row, trunk, vocabulary, log_chances[:, picture, place], guidance)
+                _advance(row, vocabulary, log_chances[:, picture, place], guidance)
 
         active = [{tag: row for tag, row in captions.items() if not row.draft.done} for captions in active]
         if not any(active):
@@ -67,17 +65,24 @@ def decode(
         if not all(active):
             cache.select([sequence for sequence, captions in enumerate(active * views) if captions])
             active = [captions for captions in active if captions]
-        steps = [[(row.token, row.decoder, tag) for tag, row in captions.items()] for captions in active]
+        # A draft that has begun again takes a fresh tag, and so no longer sees its first attempt.
+        steps = [
+            [
+                (row.token, row.decoder, tag + row.draft.attempt * len(rows[0]))
+                for tag, row in captions.items()
+            ]
+            for captions in active
+        ]
         states = cache.extend(*cache.pack(steps * views))
 
 
-def _advance(row: Row, trunk: Trunk, vocabulary: Vocabulary, log_chances: Tensor, guidance: float) -> None:
+def _advance(row: Row, vocabulary: Vocabulary, log_chances: Tensor, guidance: float) -> None:
     """Move `row` on by a token. `log_chances` is `[views, vocabulary]`."""
     own, average = log_chances[0], log_chances[-1]
     if not row.dictated and (
         words := row.draft.steer(lambda pieces: own[vocabulary.find(pieces)].exp().sum().item())
     ):
-        row.dictated.extend(trunk.tokenize(words))
+        row.dictated.extend(vocabulary.tokenize(words))
     if row.dictated:
         row.token = row.dictated.popleft()
     elif not row.draft.done:
@@ -111,5 +116,5 @@ def _likeliest_first(log_chances: Tensor, choices: list[int]) -> Iterator[tuple[
         return
     # Nearly always the shortlist is enough, and the whole vocabulary is never sorted.
     for start, end in ((0, _SHORTLIST), (_SHORTLIST, len(log_chances))):
-        best = log_chances.topk(end)
+        best = log_chances.topk(min(end, len(log_chances)))
         yield from zip(best.indices[start:].tolist(), best.values[start:].tolist(), strict=True)

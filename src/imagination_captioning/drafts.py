@@ -32,6 +32,7 @@ class Draft(ABC):
     def __init__(self, opening: str, max_tokens: int) -> None:
         self.text = opening
         self.done = False
+        self.attempt = 0  # how often it has been begun again
         self._dictated_length = len(opening)
         self._tokens_left = max_tokens
         self._pauses: list[tuple[float, str]] = []  # wherever a stop would fit: its chance, and the text
@@ -86,7 +87,7 @@ class Draft(ABC):
         if self.text.endswith("-"):
             return piece.isalpha()
         # Punctuation and the rest of a word attach only to a word of the model's own.
-        return piece.startswith(" ") or (len(self.text) > self._dictated_length and self.text[-1].isalpha())
+        return piece.startswith(" ") or (len(self.text) > self._dictated_length and self.text[-1].isalnum())
 
     def _cut_back(self) -> None:
         """End at the last place where the model might have stopped, if there has been one."""

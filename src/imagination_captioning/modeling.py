@@ -17,15 +17,17 @@ from .configuration import ImaginationConfig
 from .decoders import Decoders
 from .dual_encoder import DualEncoder
 from .images import ImageSource, load_image
+from .paper_decoders import PaperDecoders, new_generators
 from .prompted_decoders import PromptedDecoders
 from .scorer import CosineScorer, HeadsScorer, PictureScorer
 from .scorer_configuration import ScorerConfig
 from .scorer_heads import ScorerHeads
 from .selector import Caption, select
 from .settings import Settings, check_choice
+from .tower import Tower, empty_vision
 from .trunk import Trunk
 
-_DTYPES = ("auto", "float32", "bfloat16", "float16", "float64")
+DTYPES = ("auto", "float32", "bfloat16", "float16", "float64")
 _ATTACHED = ("decoders.", "scorer.")  # the backbones, and second names for our own weights
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 # A larger batch is decoded in parts, so that its key-value cache stays small.
@@ -65,8 +67,10 @@ class ImaginationModel(PreTrainedModel):
         # What guidance steers away from. A parameter, since transformers finds a model's device by its first.
         shape = config.picture_tokens, config.hidden_size
         self.average_picture = nn.Parameter(torch.zeros(shape, dtype=torch.float32), requires_grad=False)
-        self.adapters = Adapters(config)  # empty, for prompted decoders
-        self.heads = ScorerHeads(ScorerConfig.of_captioner(config))  # and for the plain cosine
+        self.adapters = Adapters(config)  # empty, for other kinds of decoder
+        self.generators = new_generators(config)  # likewise
+        self.tower = empty_vision(config.tower_config) if config.tower_config else None
+        self.heads = ScorerHeads(ScorerConfig.of_captioner(config))  # empty, for the plain cosine
         self.post_init()
         # `from_pretrained` builds on the meta device, where a backbone would lose its rotary frequencies.
         if not self.average_picture.is_meta:
@@ -100,13 +104,14 @@ class ImaginationModel(PreTrainedModel):
     @property
     def dtype(self) -> torch.dtype:
         """That of the backbones. Our own weights stay in float32, so that saving them again loses nothing."""
-        return self.decoders.trunk.head.weight.dtype if hasattr(self, "decoders") else super().dtype
+        return self.scorer.encoder.model.dtype if hasattr(self, "scorer") else super().dtype
 
     def match_dtype_to_device(self) -> None:
         """After a move to another device, take that device's best dtype, unless the user chose one."""
         if self._dtype_is_automatic and (dtype := best_dtype(self.device)) != self.dtype:
             # Not `to(dtype)`, which would round the rotary frequencies too.
-            for weight in (*self.decoders.trunk.parameters(), *self.scorer.encoder.parameters()):
+            frozen = [self.scorer.encoder] if self.tower else [self.scorer.encoder, self.decoders.trunk]
+            for weight in nn.ModuleList(frozen).parameters():
                 weight.data = weight.data.to(dtype)
 
     def prepare(self, image: ImageSource) -> Pixels:
@@ -156,7 +161,7 @@ class ImaginationModel(PreTrainedModel):
 
     def _attach_backbones(self, dtype: torch.dtype | str | None, **hub_options: Any) -> None:
         name = str(dtype or "auto").removeprefix("torch.")
-        check_choice("dtype", name, _DTYPES)
+        check_choice("dtype", name, DTYPES)
         self._dtype_is_automatic = name == "auto"
         chosen = best_dtype(self.device) if self._dtype_is_automatic else getattr(torch, name)
 
@@ -165,12 +170,17 @@ class ImaginationModel(PreTrainedModel):
         dual_encoder = Backbone(config.dual_encoder, config.dual_encoder_revision).pinned(**hub_options)
         config.trunk, config.trunk_revision = trunk
         config.dual_encoder, config.dual_encoder_revision = dual_encoder
-        frozen = Trunk.load(trunk, chosen, **hub_options).to(self.device)
         encoder = DualEncoder.load(dual_encoder, chosen, **hub_options).to(self.device)
-        if config.decoder_kind == "adapted":
-            self.decoders = AdaptedDecoders(config, frozen, self.adapters)
+        if config.decoder_kind == "paper":
+            tower = Tower.of(encoder) if trunk == dual_encoder else Tower.load(trunk, chosen, **hub_options)
+            tower.vision = self.tower or tower.vision.to(self.device)
+            self.decoders = PaperDecoders(config, tower, self.generators)
         else:
-            self.decoders = PromptedDecoders(config, frozen)
+            frozen = Trunk.load(trunk, chosen, **hub_options).to(self.device)
+            if config.decoder_kind == "adapted":
+                self.decoders = AdaptedDecoders(config, frozen, self.adapters)
+            else:
+                self.decoders = PromptedDecoders(config, frozen)
         is_cosine = config.scorer_kind == "cosine"
         self.scorer = CosineScorer(config, encoder) if is_cosine else HeadsScorer(self.heads, encoder)
         self.eval()

@@ -31,6 +31,10 @@ def find_model(name: str) -> str:
         return str(folder)
     if folder.exists():
         raise ValueError(f"{name}: not a model's folder, which has a config.json.")
+    if name == "paper":
+        raise ValueError(
+            "paper has no ready-made weights. Train some: imagine train captioner --preset paper."
+        )
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
         raise ValueError(f"{name}: not a folder, a Hub id (OWNER/NAME) or a preset ({', '.join(PRESETS)}).")
     return name

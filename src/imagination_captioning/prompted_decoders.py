@@ -1,13 +1,25 @@
 """The literal and the imaginative decoder of `zero-shot`: one frozen trunk, asked two different things."""
 
+from .configuration import ImaginationConfig
 from .decoders import IMAGINATIVE, Decoders, randoms
 from .decoding import Row
+from .drafts import PIECE, LiteralDraft
 from .packed_cache import PackedCache
 from .settings import Settings
 from .simile_drafts import SimileDraft
+from .trunk import Trunk
+from .vocabulary import TrunkVocabulary
 
 
 class PromptedDecoders(Decoders):
+    trunk: Trunk
+
+    def __init__(self, config: ImaginationConfig, trunk: Trunk) -> None:
+        super().__init__(config, trunk, TrunkVocabulary(trunk, PIECE))
+
+    def _literal_draft(self, max_tokens: int) -> LiteralDraft:
+        return LiteralDraft(self.config.literal_first_words.split(), max_tokens)
+
     def _simile_rows(self, opening: str, settings: Settings) -> list[Row]:
         return [
             Row(IMAGINATIVE, SimileDraft(opening, settings.max_new_tokens), random, self.config.temperature)

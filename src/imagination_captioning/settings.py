@@ -49,7 +49,11 @@ class Settings:
             "guidance": config.guidance,
             "max_new_tokens": config.max_caption_tokens,
         }
-        return cls(**defaults | given)
+        settings = cls(**defaults | given)
+        is_free = config.generators == 1 and settings.style == "auto" and not settings.subject
+        if is_free and settings.num_candidates > 1:
+            raise ValueError("1GEN writes one caption, of the style that it likes. For more, set style.")
+        return settings
 
     def __post_init__(self) -> None:
         check_choice("style", self.style, STYLES)

@@ -1,25 +1,29 @@
 """The tokens that a caption may hold, and their text."""
 
 import math
+import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 import torch
 from torch import Tensor
 
-from .drafts import PIECE, STOP
+from .drafts import STOP
 from .trunk import Trunk
 
 
-class Vocabulary:
-    def __init__(self, trunk: Trunk) -> None:
-        texts = trunk.tokenizer.batch_decode([[token] for token in range(len(trunk.tokenizer))])
-        self.pieces = {
-            token: text for token, text in enumerate(texts) if PIECE.fullmatch(text) or text == STOP
-        }
-        self._tokens = {text: token for token, text in self.pieces.items()}
-        self._stops = [trunk.end_token, *(token for token, text in enumerate(texts) if text in (STOP, "!"))]
-        self._unusable = torch.ones(trunk.head.out_features, dtype=torch.bool)
-        self._unusable[list(self.pieces)] = False
+class Vocabulary(ABC):
+    """`pieces` has the text of each token that may be written, of `size` in all. `stops` end a caption."""
+
+    def __init__(self, pieces: dict[int, str], stops: list[int], size: int) -> None:
+        self.pieces = pieces
+        self._tokens = {text: token for token, text in pieces.items()}
+        self._stops = stops
+        self._unusable = torch.ones(size, dtype=torch.bool)
+        self._unusable[list(pieces)] = False
+
+    @abstractmethod
+    def tokenize(self, text: str) -> list[int]: ...
 
     def log_chances(self, logits: Tensor) -> Tensor:
         """Log-probabilities on the CPU. Every way to end counts as a stop, and unusable tokens get -inf."""
@@ -30,3 +34,19 @@ class Vocabulary:
     def find(self, pieces: Iterable[str]) -> list[int]:
         """The tokens of those pieces that are one token each."""
         return [self._tokens[piece] for piece in pieces if piece in self._tokens]
+
+
+class TrunkVocabulary(Vocabulary):
+    """Those of the trunk's tokens that match `usable`."""
+
+    def __init__(self, trunk: Trunk, usable: re.Pattern[str]) -> None:
+        texts = trunk.tokenizer.batch_decode([[token] for token in range(len(trunk.tokenizer))])
+        super().__init__(
+            {token: text for token, text in enumerate(texts) if usable.fullmatch(text) or text == STOP},
+            [trunk.end_token, *(token for token, text in enumerate(texts) if text in (STOP, "!"))],
+            trunk.head.out_features,
+        )
+        self._trunk = trunk
+
+    def tokenize(self, text: str) -> list[int]:
+        return self._trunk.tokenize(text)

@@ -85,9 +85,16 @@ def encode(
     ] = None,
     captions: Annotated[Captions, typer.Option(help="Only the pictures that have such captions.")] = "all",
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many of each --data.")] = None,
-    only: Annotated[Literal["trunk", "dual-encoder"] | None, typer.Option(help="Skip the other one.")] = None,
+    only: Annotated[
+        Literal["trunk", "dual-encoder", "tower"] | None,
+        typer.Option(
+            help="Only these features. The tower's are for the preset paper, and made only if asked."
+        ),
+    ] = None,
     trunk: Annotated[str | None, typer.Option(help="A Hub id or a folder, in place of SmolVLM.")] = None,
-    dual_encoder: Annotated[str | None, typer.Option(help="A CLIP or SigLIP, likewise.")] = None,
+    dual_encoder: Annotated[
+        str | None, typer.Option(help="A CLIP or SigLIP, likewise. Also the tower.")
+    ] = None,
     cache: Annotated[
         Path | None,
         typer.Option("--cache", "--output", "-o", help="The cache's folder. Default: one under HF_HOME."),
@@ -98,7 +105,11 @@ def encode(
     """Cache what the frozen backbones make of each picture. Stop it at any time: the next run goes on."""
     with data_sources(data) as specs:
         from imagination_captioning.backbones import SIGLIP, SMOLVLM, backbone_named
-        from imagination_captioning.training.feature_cache import DualEncoderFeatures, TrunkFeatures
+        from imagination_captioning.training.feature_cache import (
+            DualEncoderFeatures,
+            TowerFeatures,
+            TrunkFeatures,
+        )
 
         pictures = list(
             dict.fromkeys(path for spec in specs for path in spec.pictures(captions, split)[:limit])
@@ -107,8 +118,9 @@ def encode(
         for kind, name, default in (
             (DualEncoderFeatures, dual_encoder, SIGLIP),
             (TrunkFeatures, trunk, SMOLVLM),
+            (TowerFeatures, dual_encoder, SIGLIP),
         ):
-            if only not in (None, kind.KIND):
+            if kind.KIND not in ([only] if only else ["dual-encoder", "trunk"]):
                 continue
             features = kind(backbone_named(name, default), cache, device)
             counts = Counter(encoded=0, cached=0, failed=0)

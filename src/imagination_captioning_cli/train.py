@@ -21,8 +21,8 @@ def _in_panel(panel: str) -> Any:
     return option
 
 
-_run, _loop, _heads, _pool, _loss, _model = map(
-    _in_panel, ("Run", "Optimiser", "Heads", "Examples", "Loss", "Model")
+_run, _loop, _heads, _pool, _loss, _model, _paper = map(
+    _in_panel, ("Run", "Optimiser", "Heads", "Examples", "Loss", "Model", "The preset paper")
 )
 
 _Output = Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write.")]
@@ -100,7 +100,7 @@ def captioner(
     data: Data = None,
     output: _Output = None,
     config: _Config = None,
-    preset: Annotated[str | None, typer.Option(help="The kind of model: default.")] = None,
+    preset: Annotated[str | None, typer.Option(help="The kind of model: default, or paper.")] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", help="A captioner to go on from: default, a folder or a Hub id.")
     ] = None,
@@ -118,12 +118,25 @@ def captioner(
     learning_rate: _LearningRate = None,
     weight_decay: _WeightDecay = None,
     schedule: _Schedule = None,
-    trunk: Annotated[str | None, _model("A Hub id or a folder, in place of SmolVLM-256M.")] = None,
+    trunk: Annotated[
+        str | None,
+        _model("A Hub id or a folder, in place of SmolVLM-256M or of paper's SigLIP.", "--trunk", "--tower"),
+    ] = None,
+    generators: Annotated[int | None, _model("2, or 1 for 1GEN: one decoder for both styles.")] = None,
+    decoding: Annotated[str | None, _model("guarded, or plain: the paper's greedy decoding.")] = None,
     rank: Annotated[int | None, _model("Of each decoder's adapter.")] = None,
     scorer: Annotated[str | None, _model("The selector's: cscorer, a preset, a folder or a Hub id.")] = None,
     simile_share: Annotated[
         float | None, _model("The share of validation pictures to which the threshold gives the simile.")
     ] = None,
+    width: Annotated[int | None, _paper("Of each decoder.")] = None,
+    layers: Annotated[int | None, _paper("Of each decoder.")] = None,
+    vocabulary_size: Annotated[int | None, _paper("The most words to learn, the commonest first.")] = None,
+    train_tower: Annotated[
+        bool | None, _paper("Train the vision tower too, and keep it in the checkpoint.")
+    ] = None,
+    tower_learning_rate: Annotated[float | None, _paper("The tower's, at its peak.")] = None,
+    limit: Annotated[int | None, _pool("The most training pictures, drawn by lot.")] = None,
     curate: Annotated[
         bool | None, _pool("From public sources, take only similes that compare to a thing, and no moods.")
     ] = None,

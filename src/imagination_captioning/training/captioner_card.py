@@ -15,8 +15,8 @@ _CARD = """---
 ---
 # A captioner that writes similes
 
-Gives a picture a literal caption and a simile, and chooses between them, after Tran and Okatani, *Bright as
-the Sun* (ACCV 2022). Its decoders are two adapters of rank {rank} on the frozen `{trunk}`.
+{purpose}, after Tran and Okatani, *Bright as the Sun* (ACCV 2022).
+{build}.
 It writes English only. A simile can be wrong or unflattering: read it before you publish it.
 
 ```python
@@ -35,9 +35,9 @@ The `zero-shot` preset of imagination-captioning has no trained weights, and is 
 ## Validation
 
 At step {step:,}, on {validation}.
-The threshold is {threshold:g}. For a test, run `imagine evaluate captions`.
+{threshold}For a test, run `imagine evaluate captions`.
 
-| decoder | captions trained on | validation loss per token |
+| style | captions trained on | validation loss per token |
 |---|---|---|
 {rows}
 
@@ -50,6 +50,11 @@ On {pictures:,} pictures, by imagination-captioning {version}:
 {settings}
 ```
 """
+
+_PURPOSES = {
+    1: "1GEN: one decoder gives a picture a literal caption or a simile, as it likes",
+    2: "Gives a picture a literal caption and a simile, and chooses between them",
+}
 
 
 def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool: Pool, best: Figures) -> str:
@@ -65,14 +70,24 @@ def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool:
         front_matter=terms.front_matter(
             config.trunk if config.trunk_revision else None, ["image-captioning", "similes"]
         ),
-        rank=config.adapter_rank,
-        trunk=public_name(config.trunk),
+        purpose=_PURPOSES[config.generators],
+        build=_build(config),
         terms=terms.text,
         step=int(best["step"]),
         validation=held_out if pool.validation else "training pictures, since there were no others",
-        threshold=best["threshold"],
+        threshold=f"The threshold is {best['threshold']:g}. " if "threshold" in best else "",
         rows="\n".join(rows),
         pictures=len({example.picture for example in pool.training}),
         version=__version__,
         settings=settings_as_yaml(settings, SHAPE_SETTINGS if settings.start_from else ()),
+    )
+
+
+def _build(config: ImaginationConfig) -> str:
+    trunk, subject = public_name(config.trunk), "Each decoder" if config.generators > 1 else "The decoder"
+    if config.decoder_kind == "adapted":
+        return f"{subject} is an adapter of rank {config.adapter_rank} on the frozen `{trunk}`"
+    return (
+        f"{subject} has {config.generator_layers} layers and {len(config.vocabulary.split()):,} words, "
+        f"learnt from scratch on the {'trained' if config.tower_config else 'frozen'} tower of `{trunk}`"
     )

@@ -5,34 +5,33 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ..adapted_decoders import AdaptedDecoders, Tokens
 from ..decoders import IMAGINATIVE, LITERAL
 from ..similes import is_imaginative
+from ..trained_decoders import Tokenized, TrainedDecoders
+from .encoded_pictures import as_features
 
 MOST_TOKENS = 96  # of a caption; the rest is not learnt
-
-Tokenized = list[tuple[int, Tokens]]  # a picture's captions, each with its decoder
 
 
 class CaptionLoss(nn.Module):
     """Cross entropy under teacher forcing. A caption passes through its own decoder, and trains no other."""
 
-    def __init__(self, decoders: AdaptedDecoders) -> None:
+    def __init__(self, decoders: TrainedDecoders) -> None:
         super().__init__()
         self.decoders = decoders
 
     def tokenize(self, captions: Sequence[str]) -> Tokenized:
-        tokenize = self.decoders.trunk.tokenize
+        tokenize = self.decoders.vocabulary.tokenize
         return [
             (IMAGINATIVE if is_imaginative(caption) else LITERAL, tokenize(f" {caption}")[:MOST_TOKENS])
             for caption in captions
         ]
 
-    def forward(self, features: Tensor, pictures: list[Tokenized]) -> Tensor:
+    def forward(self, cached: Tensor, pictures: list[Tokenized]) -> Tensor:
         """The sum over each decoder's tokens: `[2]`."""
         pairs = [(decoder, token) for own in pictures for decoder, tokens in own for token in tokens]
-        decoders, targets = torch.tensor(pairs, device=features.device).T
-        logits = self.decoders.read(features, pictures).float()
+        decoders, targets = torch.tensor(pairs, device=cached.device).T
+        logits = self.decoders.read(as_features(self.decoders, cached), pictures).float()
         losses = nn.functional.cross_entropy(logits, targets, reduction="none")
         return torch.stack([losses[decoders == each].sum() for each in (LITERAL, IMAGINATIVE)])
 

@@ -49,11 +49,15 @@ def gather_pool(settings: CaptionerSettings) -> Pool:
     lent = held_out((own[0] for own in training), has_validation, _HELD_OUT_SHARE, _MOST_HELD_OUT)
     validation += [own for own in training if own[0].image in lent]
 
+    training = [own for own in training if own[0].image not in lent]
+    if settings.limit:
+        training = sorted(training, key=_lot)[: settings.limit]
+
     by_source = defaultdict(list)
-    for own in sorted(validation, key=lambda own: lot(own[0].image_id, PAPER_SEED)):
+    for own in sorted(validation, key=_lot):
         by_source[own[0].source].append(next(_examples(own)))
     return Pool(
-        [example for own in training if own[0].image not in lent for example in _examples(own)],
+        [example for own in training for example in _examples(own)],
         [example for examples in by_source.values() for example in examples[:_MOST_VALIDATED]],
         configs,
     )
@@ -78,6 +82,10 @@ def _read(settings: CaptionerSettings) -> tuple[dict[str, list[Caption]], dict[s
         if not taken:
             warnings.warn(f"{spec}: none of its captions is trained on.", stacklevel=1)
     return rows, splits, list(configs)
+
+
+def _lot(rows: list[Caption]) -> float:
+    return lot(rows[0].image_id, PAPER_SEED)
 
 
 def _examples(rows: list[Caption]) -> Iterator[Example]:

@@ -9,11 +9,11 @@ from accelerate.utils import broadcast
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from ..adapted_decoders import AdaptedDecoders
 from ..decoders import Candidates
 from ..modeling import ImaginationModel
 from ..scorer_heads import WEIGHTS_FILE
 from ..settings import Settings
+from ..trained_decoders import TrainedDecoders
 from .captioner_card import captioner_card
 from .captioner_loss import CaptionLoss, count_tokens
 from .captioner_pool import Pool
@@ -39,8 +39,11 @@ class CaptionerTask(Task):
         settings: CaptionerSettings,
         accelerator: Accelerator,
     ) -> None:
-        assert isinstance(captioner.decoders, AdaptedDecoders)
-        captioner.requires_grad_(False).adapters.requires_grad_(True)
+        assert isinstance(captioner.decoders, TrainedDecoders)
+        captioner.requires_grad_(False)
+        captioner.adapters.requires_grad_(True)
+        captioner.generators.requires_grad_(True)
+        captioner.decoders.trunk.requires_grad_(settings.train_tower)
         self.model = CaptionLoss(captioner.decoders)
         self.examples = len(pool.training)
         self.captioner = captioner
@@ -49,16 +52,23 @@ class CaptionerTask(Task):
         self.settings = settings
         self.accelerator = accelerator
 
+    def learning_rates(self, peak: float) -> list[tuple[nn.Module, float]]:
+        own = nn.ModuleList([self.captioner.adapters, self.captioner.generators])
+        return [(own, peak), (self.captioner.decoders.trunk, self.settings.tower_learning_rate)]
+
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
-        """The mean of the two decoders' means per token, over the whole batch however it is dealt out."""
+        """The mean of the decoders' means per token, over the whole batch however it is dealt out."""
         examples = [self.pool.training[index] for index in batch]
         tokenized = [self.model.tokenize(example.captions) for example in examples]
         features = self.encoded.trunk.pictures(each.picture for each in own_share(self.accelerator, examples))
         sums = model(features, list(own_share(self.accelerator, tokenized)))
         ranks = self.accelerator.num_processes  # their gradients are averaged
+        counts = count_tokens(tokenized)
+        # 1GEN has one mean, so each style weighs what it does in the data.
+        divisors = [2 * count if self.captioner.config.generators > 1 else sum(counts) for count in counts]
         return {
-            style: total * ranks / (2 * max(1, tokens))
-            for style, total, tokens in zip(Candidates._fields, sums, count_tokens(tokenized), strict=True)
+            style: total * ranks / max(1, divisor)
+            for style, total, divisor in zip(Candidates._fields, sums, divisors, strict=True)
         }
 
     def validate(self) -> Figures:
@@ -89,6 +99,8 @@ class CaptionerTask(Task):
             by_source[example.source].append(example.picture)
         pictures = [picture for own in by_source.values() for picture in own[:_MOST_CAPTIONED]]
         config = self.captioner.config
+        if config.generators == 1:  # it has no selector
+            return {}
         if len(pictures) < _FEWEST_CAPTIONED:
             return {"threshold": config.threshold}
 

@@ -13,9 +13,13 @@ from ..scorer_heads import WEIGHTS_FILE
 
 
 def save_checkpoint(folder: Path, weights: Mapping[str, Tensor], config: PreTrainedConfig) -> None:
-    """In float16, which halves what git and the wheel must hold."""
+    """In float16, which halves what git and the wheel must hold. A tower learns finer steps than that."""
+    stored = {
+        name: weight.to("cpu", torch.float32 if name.startswith("tower.") else torch.float16)
+        for name, weight in weights.items()
+    }
     with atomic_path(folder / WEIGHTS_FILE) as scratch:
-        scratch.write_bytes(save({name: weight.to("cpu", torch.float16) for name, weight in weights.items()}))
+        scratch.write_bytes(save(stored))
     with atomic_path(folder / "config.json") as scratch:
         config.to_json_file(scratch)
 

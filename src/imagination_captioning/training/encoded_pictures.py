@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import torch
+from torch import Tensor
+
 from ..backbones import Backbone
+from ..decoders import Decoders
 from ..modeling import Encoded, ImaginationModel
 from ..progress import Track
 from ..selector import Caption
 from ..settings import Settings
-from .feature_cache import DualEncoderFeatures, TrunkFeatures
+from .feature_cache import DualEncoderFeatures, FeatureCache, TowerFeatures, TowerPixels, TrunkFeatures
 from .picture_features import PictureFeatures
 
 
@@ -17,10 +21,18 @@ class EncodedPictures:
 
     def __init__(self, model: ImaginationModel, root: Path | None, device: str, track: Track) -> None:
         config = model.config
-        trunk = TrunkFeatures(Backbone(config.trunk, config.trunk_revision), root, device)
+        kind: type[FeatureCache] = TrunkFeatures
+        if config.decoder_kind == "paper":
+            kind = TowerPixels if config.tower_config else TowerFeatures
+        trunk = kind(Backbone(config.trunk, config.trunk_revision), root, device)
         dual = DualEncoderFeatures(Backbone(config.dual_encoder, config.dual_encoder_revision), root, device)
         self.trunk, self.dual_encoder = PictureFeatures(trunk, track), PictureFeatures(dual, track)
         self._model, self._track = model, track
+
+    @torch.no_grad()
+    def features(self, picture: str) -> Tensor:
+        """What the decoders read: `[tokens, width]`."""
+        return as_features(self._model.decoders, self.trunk.pictures([picture]))[0]
 
     def caption(self, pictures: Sequence[str], settings: Settings) -> Iterator[list[Caption]]:
         """Each of `pictures` must have been readable when it was encoded for the trunk."""
@@ -30,4 +42,9 @@ class EncodedPictures:
 
     def _read(self, pictures: Iterable[str]) -> Iterator[Encoded]:
         for picture in pictures:
-            yield Encoded(self.trunk.pictures([picture])[0], self.dual_encoder.pictures([picture])[0])
+            yield Encoded(self.features(picture), self.dual_encoder.pictures([picture])[0])
+
+
+def as_features(decoders: Decoders, cached: Tensor) -> Tensor:
+    """The cache holds features, but for a tower of the checkpoint's own it can hold only pixels."""
+    return decoders.trunk.encode(cached) if decoders.config.tower_config else cached

@@ -23,6 +23,7 @@ from ..backbones import Backbone, best_dtype, usable_device
 from ..data.atomic import atomic_path
 from ..dual_encoder import DualEncoder
 from ..images import load_image
+from ..tower import Tower
 from ..trunk import Trunk
 
 # Raise it when the features of one picture and backbone change, as they would with other preprocessing.
@@ -50,15 +51,13 @@ class FeatureFiles:
     """A folder of one backbone's features, a file for each key. A subclass says which features."""
 
     KIND: ClassVar[str]
-    MODEL: ClassVar[type[Trunk | DualEncoder]]
+    MODEL: ClassVar[type[Trunk | Tower | DualEncoder]]
 
     def __init__(self, backbone: Backbone, root: Path | None = None, device: str | None = None) -> None:
         is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
         self.backbone = backbone if is_commit else backbone.pinned()
         self.device = usable_device(device)
-        root = root or Path(constants.HF_ASSETS_CACHE, "imagination-captioning", "features")
-        commit = self.backbone.revision or _folder_digest(Path(self.backbone.name))
-        self.folder = root / f"v{FORMAT_VERSION}" / self.KIND / commit
+        self.folder = cache_folder(root) / self.KIND / commit_of(self.backbone)
 
     def __contains__(self, key: str) -> bool:
         try:
@@ -155,6 +154,26 @@ class TrunkFeatures(FeatureCache):
         return self._model.encode(pixels)
 
 
+class TowerFeatures(FeatureCache):
+    """The tokens that the paper's decoders read: `[196, 768]` for SigLIP base."""
+
+    KIND = "tower"
+    MODEL = Tower
+    STORED_AS = torch.float16
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return self._model.encode(pixels)
+
+
+class TowerPixels(TowerFeatures):
+    """What a tower reads, for one that is trained: `[3, 224, 224]` for SigLIP base."""
+
+    KIND = "tower-pixels"
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return pixels
+
+
 class DualEncoderFeatures(FeatureCache):
     """The unit vector that the scorer reads: `[768]` for SigLIP base."""
 
@@ -166,7 +185,15 @@ class DualEncoderFeatures(FeatureCache):
         return self._model.embed_images(pixels)
 
 
-def _folder_digest(folder: Path) -> str:
-    """Stands in for the commit of a backbone that is a local folder."""
+def cache_folder(root: Path | None) -> Path:
+    root = root or Path(constants.HF_ASSETS_CACHE, "imagination-captioning", "features")
+    return root / f"v{FORMAT_VERSION}"
+
+
+def commit_of(backbone: Backbone) -> str:
+    """Of a backbone that is pinned. For a local folder, a hash of its files stands in."""
+    if backbone.revision:
+        return backbone.revision
+    folder = Path(backbone.name)
     files = sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")])
     return hashlib.sha256("".join(map(picture_key, files)).encode()).hexdigest()[:40]

@@ -32,6 +32,10 @@ class Task(ABC):
     model: nn.Module  # its weights that require a gradient are trained
     examples: int
 
+    def learning_rates(self, peak: float) -> list[tuple[nn.Module, float]]:
+        """The parts of the model, each with its rate at the schedule's peak."""
+        return [(self.model, peak)]
+
     @abstractmethod
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
         """The parts of the loss on those examples, to be summed. `model` is wrapped for the ranks."""
@@ -102,8 +106,12 @@ class Loop:
             self._validate(progress)
             return progress.history
 
-        trained = [weight for weight in weights if weight.requires_grad]
-        optimizer = torch.optim.AdamW(trained, settings.learning_rate, weight_decay=settings.weight_decay)
+        groups = [
+            {"params": trained, "peak": peak}
+            for part, peak in self.task.learning_rates(settings.learning_rate)
+            if (trained := [weight for weight in part.parameters() if weight.requires_grad])
+        ]
+        optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         progress = _Progress(**self.folder.load_state(optimizer) or {})
         model, stepper = accelerator.prepare(self.task.model, optimizer)
         logged = {name: str(value) for name, value in settings.essentials().items()}
@@ -126,9 +134,9 @@ class Loop:
     def _step(self, model: nn.Module, optimizer: torch.optim.Optimizer, step: int) -> float:
         seeds = np.random.SeedSequence([self.settings.seed, step, self.accelerator.process_index])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
-        rate = self._learning_rate(step)
         for group in optimizer.param_groups:
-            group["lr"] = rate
+            group["lr"] = self._learning_rate(group["peak"], step)
+        rate = optimizer.param_groups[0]["lr"]
 
         epoch, place = divmod(step, self._steps_per_epoch)
         batch = _batches(self.task.examples, self._steps_per_epoch, self.settings.seed, epoch)[place]
@@ -159,11 +167,11 @@ class Loop:
                 self.task.save(self.folder.path)
             self.on_validation(progress.history[-1])
 
-    def _learning_rate(self, step: int) -> float:
+    def _learning_rate(self, peak: float, step: int) -> float:
         if self.settings.schedule == "constant":
-            return self.settings.learning_rate
+            return peak
         warmth = min(1, (step + 1) / (_WARM_UP_SHARE * self._steps))
-        return self.settings.learning_rate * warmth * (1 + math.cos(math.pi * step / self._steps)) / 2
+        return peak * warmth * (1 + math.cos(math.pi * step / self._steps)) / 2
 
     @property
     def _steps_per_epoch(self) -> int:

@@ -1,0 +1,50 @@
+"""The decoders of `paper`: LCGen and IdCGen, which share a vision tower and nothing else."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .configuration import ImaginationConfig
+from .generator_cache import GeneratorCache
+from .text_generator import TextGenerator
+from .tower import Tower
+from .trained_decoders import Tokenized, TrainedDecoders, shifted
+from .word_vocabulary import START, WordVocabulary
+
+
+def new_generators(config: ImaginationConfig) -> nn.ModuleList:
+    """The weights of the decoders, or none for another kind."""
+    size = WordVocabulary.size_for(config.vocabulary.split())
+    count = config.generators if config.decoder_kind == "paper" else 0
+    return nn.ModuleList(TextGenerator(config, size) for _ in range(count))
+
+
+class PaperDecoders(TrainedDecoders):
+    trunk: Tower
+
+    def __init__(self, config: ImaginationConfig, tower: Tower, generators: nn.ModuleList) -> None:
+        super().__init__(config, tower, WordVocabulary(config.vocabulary.split()))
+        self.generators: Any = generators
+
+    def read(self, features: Tensor, captions: Sequence[Tokenized]) -> Tensor:
+        count, logits = len(self.generators), []
+        for number, generator in enumerate(self.generators):
+            own = [[caption for caption in each if caption[0] % count == number] for each in captions]
+            # With no caption it still reads a picture, as every rank must have a gradient for every weight.
+            pictures = [place for place, each in enumerate(own) if each] or [0]
+            cache = GeneratorCache([generator])
+            logits.append(
+                cache.read(features[pictures], *cache.pack([shifted(own[p], START) for p in pictures]))
+            )
+        owners = torch.tensor(
+            [decoder % count for own in captions for decoder, tokens in own for _ in tokens]
+        )
+        return torch.cat(logits)[owners.argsort(stable=True).argsort()]
+
+    def _prompt(self, style: str) -> list[int]:
+        return [START]
+
+    def _new_cache(self) -> GeneratorCache:
+        return GeneratorCache(self.generators)

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Compare metrics, or captioners.")
 
+_LEGEND = (
+    "B is BLEU, M is METEOR and R is ROUGE-L. Similes and broken are percentages of the captions, and "
+    "words is their vocabulary. Forced means literal on LC-TS, and a simile on IdC-I-TS."
+)
+
 
 @app.command()
 def metrics(
@@ -76,7 +81,7 @@ def metrics(
         contestants = Contestants(
             metrics=[name.lower() for name in metric or METRICS],
             models=model or [SHIPPED_SCORER],
-            outside=_named_files(scores or []),
+            outside=_named_files(scores or [], "--scores"),
             clipscore_model=clipscore_model,
             bertscore_model=bertscore_model,
             bertscore_layer=bertscore_layer,
@@ -103,22 +108,51 @@ def captions(
     data: Data = None,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A preset, a folder or a Hub id. Left out: default. May be repeated."),
+        typer.Option(
+            help="A preset, nn, or the folder or Hub id of a captioner or any image-text-to-text model. "
+            "Left out: default. May be repeated."
+        ),
     ] = None,
-    baseline: Annotated[str, typer.Option(help="A model to show beside them, or none.")] = "zero-shot",
+    files: Annotated[
+        list[str] | None,
+        typer.Option("--captions", metavar="[NAME=]FILE", help="Any captioner's captions. May be repeated."),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            help="A model to show beside them, or none. Default: zero-shot, unless there are only files."
+        ),
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="The model or file to take differences from. Default: the baseline. May be repeated."
+        ),
+    ] = None,
     split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",
     limit: Annotated[int, typer.Option(help="The most pictures of each --data, drawn by lot.")] = 200,
     training_data: Annotated[
         list[str] | None,
         typer.Option(
             metavar="CONFIG[:DIR]",
-            help="Whose train split a caption may be copied from. Default: each --data, and vivid.",
+            help="Whose train split nn draws on, and a caption may be copied from. "
+            "Default: each --data, and for copies vivid too.",
         ),
     ] = None,
+    min_references: Annotated[
+        int, typer.Option(help="How many captions of its style a picture needs, to be in LC-TS or IdC-I-TS.")
+    ] = 4,
+    meteor: Annotated[bool | None, typer.Option(help="It needs Java. Default: if it is installed.")] = None,
+    scorer: Annotated[str | None, typer.Option(help="For the CScorer column. Default: cscorer.")] = None,
+    nn_limit: Annotated[
+        int | None, typer.Option(help="The most training pictures for nn, drawn by lot.")
+    ] = None,
+    prompt: Annotated[str | None, typer.Option(help="What an image-text-to-text model is asked.")] = None,
+    beams: Annotated[int, typer.Option(help="Of its search.")] = 2,
     threshold: Annotated[float | None, typer.Option(help="For each --model, as in the pipeline.")] = None,
     num_candidates: Annotated[int | None, typer.Option(help="Likewise.")] = None,
     guidance: Annotated[float | None, typer.Option(help="Likewise.")] = None,
-    seed: Annotated[int, typer.Option(help="For their sampling, and the choice of people's captions.")] = 0,
+    seed: Annotated[int, typer.Option(help="For their sampling, nn's choice and the bootstrap.")] = 0,
     cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
     device: Device = None,
     dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16 or float16.")] = "auto",
@@ -129,17 +163,23 @@ def captions(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print it all as one line of JSON.")] = False,
 ) -> None:
-    """Whether a captioner's captions tell pictures apart, and whether its similes say anything.
+    """The paper's Table 4 for any captioners, and for ours, whether their similes say anything.
 
-    If it is stopped, the same command goes on where it was.
+    Captions are saved as they come: a stopped run goes on, and a second run writes none.
     """
     with data_sources(data):
-        from imagination_captioning.reports.caption_report import FILES, text_tables, write_report
+        from imagination_captioning.reports.caption_report import (
+            CAPTIONS_FOLDER,
+            FILES,
+            text_tables,
+            write_report,
+        )
         from imagination_captioning.reports.caption_table import Comparison, caption_table
 
+        baseline = baseline or ("none" if files and not model else "zero-shot")
         comparison = Comparison(
             data=data or Comparison.data,
-            models=model or Comparison.models,
+            models=model or (() if files else Comparison.models),
             baseline=None if baseline.lower() == "none" else baseline,
             split=split,
             limit=limit,
@@ -151,26 +191,43 @@ def captions(
                 "seed": seed,
             },
             seed=seed,
+            captions=_named_files(files or [], "--captions"),
+            against=against or (),
+            min_references=min_references,
+            meteor=meteor,
+            scorer=scorer,
+            nn_limit=nn_limit,
+            prompt=prompt,
+            beams=beams,
         )
         folder = output or _free_folder("caption-report", overwrite)
-        _check_free([folder / name for name in FILES], overwrite)
-        result = caption_table(comparison, folder, cache=cache, device=device, dtype=dtype, track=track)
+        _check_free(
+            [*(folder / name for name in FILES), *folder.glob(f"{CAPTIONS_FOLDER}/*.jsonl")], overwrite
+        )
+        result = caption_table(comparison, cache=cache, device=device, dtype=dtype, track=track)
         write_report(result, folder)
         if as_json:
             print(json.dumps(result))
         else:
             _print_tables(text_tables(result))
+            stdout.print(_LEGEND, style="dim")
+        for table in result["tables"]:
+            if empty := [subset["subset"] for subset in table["subsets"] if not subset["rows"]]:
+                tell(
+                    f"{table['data']}: no {' and no '.join(empty)}, for want of pictures with "
+                    f"{min_references} captions of that style. See --min-references."
+                )
         tell(f"Report: {folder} ({', '.join(FILES)})")
 
 
-def _named_files(arguments: list[str]) -> dict[str, Path]:
+def _named_files(arguments: list[str], flag: str) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for argument in arguments:
         name, _, file = argument.partition("=")
         if not file or Path(argument).exists():
             name, file = Path(argument).stem, argument
         if name in files:
-            raise ValueError(f"Two files of scores are called {name}. Name each, as in --scores UMIC=FILE.")
+            raise ValueError(f"Two files of {flag[2:]} are called {name}. Name each, as in {flag} NAME=FILE.")
         files[name] = Path(file).expanduser()
     return files
 

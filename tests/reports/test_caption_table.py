@@ -18,6 +18,7 @@ from imagination_captioning_cli.main import app
 def evaluate(tiny_captioner, tiny_checkpoint, colours, tmp_path):
     def run(*flags, data=colours):
         models = ["--model", tiny_captioner, "--baseline", tiny_checkpoint, "--dtype", "float32"]
+        models.append("--no-meteor")
         places = ["--data", f"custom:{data}", "--cache", tmp_path / "cache", "-o", tmp_path / "report"]
         return CliRunner().invoke(app, ["evaluate", "captions", *map(str, [*models, *places, *flags])])
 
@@ -74,7 +75,8 @@ def test_the_report_measures_what_the_pipeline_writes_beside_the_baseline(evalua
     for row in ours["captions"]:
         assert row["image_id"].startswith("test-")
         assert captioner(row["file"], guidance=0)[0]["literal"] == row["literal"]
-    assert sorted(file.name for file in (tmp_path / "report").iterdir()) == ["results.json", "table.md"]
+    files = sorted(file.name for file in (tmp_path / "report").iterdir())
+    assert files == ["captions", "results.json", "table.md", "table.tex"]
     assert "| tautologies | 0.0% |" in (tmp_path / "report/table.md").read_text()
     assert "Pass --overwrite" in evaluate().stderr
 

@@ -63,3 +63,20 @@ def save_tiny_dual_encoder(folder, kind):
     else:
         transformers.SiglipImageProcessorPil(size={"height": 16, "width": 16}).save_pretrained(folder)
     return Backbone(str(folder))
+
+
+def save_tiny_blip(folder):
+    """An `image-text-to-text` model that takes no prompt."""
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *dict.fromkeys(WORDS.lower().split())]
+    tokenizer = transformers.BertTokenizer(vocab={word: place for place, word in enumerate(words)})
+    text = {"vocab_size": len(words), "bos_token_id": 2, "sep_token_id": 3, "initializer_range": 0.3}
+    config = transformers.BlipConfig(
+        text_config=LAYERS | text,
+        vision_config=LAYERS | {"image_size": 16, "patch_size": 8, "initializer_range": 0.3},
+        initializer_range=0.3,
+    )
+    torch.manual_seed(0)
+    transformers.BlipForConditionalGeneration(config).save_pretrained(folder)
+    images = transformers.BlipImageProcessorPil(size={"height": 16, "width": 16})
+    transformers.BlipProcessor(images, tokenizer).save_pretrained(folder)
+    return str(folder)

@@ -25,6 +25,10 @@ _STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"\]])')
 _PICTURE_AND_TAB = re.compile(rf"[^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))})\t", re.IGNORECASE)
 
 
+class BlankCaptionsError(ValueError):
+    """The column is there, with nothing in it."""
+
+
 class Caption(NamedTuple):
     text: str
     names: tuple[str, ...]  # all that the file calls the picture, such as its id and its file name
@@ -64,7 +68,7 @@ def read_captions(
         names = tuple(filter(None, (_picture_name(record.cells.get(key)) for key in picture_keys)))
         captions += [Caption(text, names) for text in _texts(record.cells[text_key], record.place, text_key)]
     if not any(caption.text for caption in captions):
-        raise ValueError(f"{path}: every caption is blank.")
+        raise BlankCaptionsError(f"{path}: every caption is blank.")
     return captions
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._base import CaptionMetric, signature
 from ._inputs import References, checked_corpus, checked_references
-from ._meteor import meteor_scores
+from ._meteor import Meteor
 from ._overlap import Tokens, bleu, ngram_overlap, rouge_l
 from ._treebank import treebank_tokens
 
@@ -59,7 +59,7 @@ def scores_and_counts(
     scores["cider"] = None if cider is None else float(cider.mean())
     each["cider"] = [None] * len(own) if cider is None else cider.tolist()
     if meteor:
-        scores["meteor"], each["meteor"] = meteor_scores(own, theirs)
+        scores["meteor"], each["meteor"] = Meteor().scores(own, theirs)
     settings = {"tokenizer": "ptb", "idf": f"corpus({len(corpus)})" if corpus else f"references({len(own)})"}
     settings |= {"meteor": "1.5"} if meteor else {}
     return {**scores, "per_caption": each, "signature": signature("coco_caption", **settings)}, counts

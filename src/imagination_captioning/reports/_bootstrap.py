@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..metrics._meteor import meteor
 from ..metrics._overlap import bleu
 from ..metrics.coco_caption import BLEU_KEYS
 
@@ -15,6 +16,7 @@ class PerPicture(NamedTuple):
 
     values: dict[str, np.ndarray]  # of the measures that are a mean over pictures
     bleu_counts: np.ndarray | None  # BLEU is not one
+    meteor_counts: np.ndarray | None = None  # nor is METEOR
 
 
 class Estimate(NamedTuple):
@@ -24,6 +26,9 @@ class Estimate(NamedTuple):
     def minus(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
+    def over(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value / other.value, self.resampled / np.maximum(other.resampled, 1e-9))
+
     def interval(self) -> dict[str, float]:
         low, high = np.percentile(self.resampled, [2.5, 97.5]).tolist()
         return {"value": self.value, "low": low, "high": high}
@@ -31,7 +36,7 @@ class Estimate(NamedTuple):
 
 def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
     """Each measure of one system. The resamples depend only on `seed` and the number of pictures."""
-    counts = [] if system.bleu_counts is None else [system.bleu_counts]
+    counts = [each for each in (system.bleu_counts, system.meteor_counts) if each is not None]
     table = np.column_stack([*system.values.values(), *counts]).astype(float)
     pictures, generator = len(table), np.random.default_rng(seed)
     draws = (
@@ -39,7 +44,12 @@ def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
     )
     sums = np.array([table.sum(axis=0), *(times @ table for times in draws)])  # the corpus comes first
 
-    means, bleu_counts = np.split(sums, [len(system.values)], axis=1)
-    measures = dict(zip(BLEU_KEYS, bleu(bleu_counts).T, strict=True)) if counts else {}
+    means, rest = np.split(sums, [len(system.values)], axis=1)
+    measures: dict[str, np.ndarray] = {}
+    if system.bleu_counts is not None:
+        bleu_counts, rest = np.split(rest, [system.bleu_counts.shape[1]], axis=1)
+        measures |= dict(zip(BLEU_KEYS, bleu(bleu_counts).T, strict=True))
+    if system.meteor_counts is not None:
+        measures["meteor"] = meteor(rest)
     measures |= dict(zip(system.values, means.T / pictures, strict=True))
     return {name: Estimate(float(values[0]), values[1:]) for name, values in measures.items()}

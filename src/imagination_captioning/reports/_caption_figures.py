@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..anomalies import find_anomalies
@@ -12,11 +13,34 @@ from ..data.simile_kinds import simile_kind
 from ..metrics._corpus import one_reference_each
 from ..metrics.coco_caption import coco_caption
 from ..metrics.diversity import describe
-from ..selector import Caption
 from ..similes import Simile, is_imaginative
+from ..training.scorer_features import ScorerFeatures
 from ..words import split_words
+from ._caption_sets import Referenced
+from ._systems import Captions
 
 FOUND_AMONG = 5
+
+
+def own_figures(
+    results: Sequence[Captions],
+    pictures: Sequence[Referenced],
+    finder: ScorerFeatures,
+    training: set[str],
+    seed: int,
+) -> dict[str, Any]:
+    """Of a captioner that wrote both styles for each of `pictures`."""
+    texts = {
+        "simile_found": [each["imaginative"] for each in results],
+        "literal_found": [each["literal"] for each in results],
+    }
+    finder.encode_captions(text for own in texts.values() for text in own)
+    embeddings = finder.pictures(picture.path for picture in pictures)
+    found = {
+        name: found_rate(torch.cat([finder.captions([text]).embedding for text in own]), embeddings)
+        for name, own in texts.items()
+    }
+    return found | text_figures(results, [picture.references for picture in pictures], training, seed)
 
 
 def found_rate(captions: Tensor, pictures: Tensor) -> float:
@@ -29,7 +53,7 @@ def found_rate(captions: Tensor, pictures: Tensor) -> float:
 
 
 def text_figures(
-    results: Sequence[Caption], references: list[list[str]], training: set[str], seed: int
+    results: Sequence[Captions], references: list[list[str]], training: set[str], seed: int
 ) -> dict[str, Any]:
     """All that needs no picture. `training` is from `training_wordings`."""
     literal, imaginative = (

@@ -17,7 +17,7 @@ class Referenced(NamedTuple):
     references: list[str]
 
 
-def draw_pictures(spec: DataSpec, split: str, limit: int) -> list[Referenced]:
+def draw_pictures(spec: DataSpec, split: str, limit: int | None) -> list[Referenced]:
     """Up to `limit` pictures of a split, by a lot that is the same for every model and every run."""
     splits = spec.captions()
     if split_named(split) not in splits:

@@ -1,8 +1,14 @@
-"""A table of figures as text, and in Markdown."""
+"""A table of figures as text, in Markdown and in LaTeX."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"}  # after \\, those two are options
+)
 
 
 class TextTable(NamedTuple):
@@ -12,12 +18,27 @@ class TextTable(NamedTuple):
 
 
 def markdown_table(table: TextTable) -> Iterator[str]:
-    yield from (f"### {table.title}", "", f"| | {' | '.join(map(_as_text, table.columns))} |")
+    yield from (f"### {_as_text(table.title)}", "", f"| | {' | '.join(map(_as_text, table.columns))} |")
     yield "|---|" + "--:|" * len(table.columns)
     for name, cells in table.rows:
         figures = " | ".join(f"{value} ({interval})" if interval else value for value, interval in cells)
         yield f"| {_as_text(name)} | {figures} |"
     yield ""
+
+
+def latex_table(table: TextTable) -> Iterator[str]:
+    """It needs the booktabs package."""
+    yield from (r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{_as_latex(table.title)}}}")
+    yield from (rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule")
+    yield from (" & ".join(["", *map(_as_latex, table.columns)]) + r" \\", r"\midrule")
+    for name, cells in table.rows:
+        figures = (_as_latex(value) + (interval and rf" {{\tiny ({interval})}}") for value, interval in cells)
+        yield " & ".join([_as_latex(name), *figures]) + r" \\"
+    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}", "")
+
+
+def _as_latex(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)
 
 
 def _as_text(name: str) -> str:

@@ -1,157 +1,197 @@
-"""Compare captioners: whether their captions tell pictures apart, and whether their similes say anything."""
+"""Compare captioners: the paper's Table 4, and for our own, whether their similes say anything."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+import warnings
 from pathlib import Path
 from typing import Any
 
-import torch
+from transformers import PreTrainedConfig
+from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
-from ..backbones import Backbone, usable_device
+from ..backbones import usable_device
 from ..configuration import ImaginationConfig
-from ..data.caption_journal import Journal, run_id
 from ..data.spec import DataSpec
-from ..loading import load_captioner
-from ..modeling import ImaginationModel
-from ..presets import DEFAULT_PRESET, find_model
+from ..metrics._meteor import Meteor, check_meteor
+from ..modeling import DTYPES
+from ..presets import find_model
 from ..progress import Track, untracked
-from ..selector import Caption
-from ..settings import Settings, check_number
-from ..training.encoded_pictures import EncodedPictures
-from ..training.scorer_features import ScorerFeatures
+from ..settings import Settings, check_choice
 from ..version import __version__
-from ._caption_figures import found_rate, text_figures
+from ._caption_figures import own_figures
+from ._caption_file import CaptionFile
+from ._caption_judges import Judges
 from ._caption_sets import Referenced, draw_pictures, training_captions
+from ._comparison import Comparison
+from ._nearest_neighbour import NN, NearestNeighbour
+from ._own_captioner import OwnCaptioner
+from ._stock_captioner import StockCaptioner
+from ._subsets import SUBSETS, Entry, Subsets
+from ._systems import Machine, System
 
 __all__ = ["Comparison", "caption_table"]
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """docs/evaluate.md describes each field."""
-
-    data: Sequence[str] = ("sample",)
-    models: Sequence[str] = (DEFAULT_PRESET,)
-    baseline: str | None = "zero-shot"
-    split: str = "test"
-    limit: int = 200
-    training_data: Sequence[str] = ()
-    parameters: Mapping[str, Any] = field(default_factory=dict)  # the pipeline's, for all but the baseline
-    seed: int = 0
-
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.models, *filter(None, [self.baseline])]))
-
-
 def caption_table(
     comparison: Comparison,
-    scratch: Path,
+    scratch: Path | None = None,
     *,
     cache: Path | None = None,
     device: str | None = None,
     dtype: str = "auto",
     track: Track = untracked,
 ) -> dict[str, Any]:
-    """A table for each dataset, with every caption. Until the end, captions wait in the folder `scratch`."""
-    _check(comparison)
+    """A table for each dataset, with every caption.
+
+    Captions are saved in `cache` as they come, so none is written twice. `scratch` is not used.
+    """
+    # All that can be checked comes before the first model has taken its minutes.
+    comparison.check()
+    check_choice("dtype", dtype, DTYPES)
+    Settings.resolve(ImaginationConfig(), **comparison.parameters)
+    ours = _own_configs(comparison)
+    wants_meteor = _wants_meteor(comparison)
+    files = {name: CaptionFile(Path(path)) for name, path in comparison.captions.items()}
     specs = list(dict.fromkeys(map(DataSpec.parse, comparison.data)))
-    drawn = {spec: draw_pictures(spec, comparison.split, comparison.limit) for spec in specs}
-    trained_on = [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid")]
-    training = training_captions(trained_on)
-    device = str(usable_device(device))
+    drawn = _draw(specs, comparison, list(files.values()))
+    training = training_captions(
+        [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid")]
+    )
 
-    rows: dict[DataSpec, list[dict[str, Any]]] = {spec: [] for spec in specs}
-    judge = None
-    with ExitStack() as journals:
-        for number, name in enumerate(comparison.names):
-            model = load_captioner(name, device, dtype)
-            given = comparison.parameters if name in comparison.models else {}
-            settings = Settings.resolve(model.config, **given)
-            backbone = Backbone(model.config.dual_encoder, model.config.dual_encoder_revision)
-            judge = judge or ScorerFeatures(backbone, cache, device, track)  # the first model's, for all
-            scratch.mkdir(parents=True, exist_ok=True)
-            journal = Journal(scratch / f".imagine-{run_id(model, settings, number)}.partial")
-            journals.enter_context(journal)
-            for spec in specs:
-                drawn[spec] = _readable(drawn[spec], judge, spec)
-                paths = [picture.path for picture in drawn[spec]]
-                results = _captions(
-                    model, settings, paths, EncodedPictures(model, cache, device, track), journal
-                )
-                references = [picture.references for picture in drawn[spec]]
-                figures = _found(results, paths, judge)
-                figures |= text_figures(results, references, training, comparison.seed)
-                rows[spec].append(
-                    {"model": name, "settings": asdict(settings), **figures, "captions": results}
-                )
-            del model  # before the next one takes as much memory
+    machine = Machine(cache, str(usable_device(device)), dtype, track)
+    judges = Judges(comparison.scorer, ours, machine)
+    drawn = {spec: judges.readable(pictures, spec) for spec, pictures in drawn.items()}
+    entries: dict[DataSpec, list[Entry]] = {spec: [] for spec in specs}
+    for name in [*comparison.names, *files]:
+        system = files.get(name) or _load(name, name in ours, comparison, judges, machine)
+        for spec in specs:
+            if captions := system.write(spec, drawn[spec]):
+                entries[spec].append(Entry(name, system.kind, system.settings, captions))
+        del system  # before the next one takes as much memory
 
-    assert judge is not None
+    tables, meteor = [], Meteor() if wants_meteor else None
+    for spec, pictures in drawn.items():
+        subsets = Subsets(
+            comparison, pictures, entries[spec], judges.cscores(pictures, entries[spec]), meteor
+        )
+        tables.append(
+            {
+                "data": str(spec),
+                "split": comparison.split,
+                "pictures": len(pictures),
+                "subsets": [subsets.figures(name) for name in track(SUBSETS, len(SUBSETS), "Scoring")],
+                "rows": _own_rows(pictures, entries[spec], judges, training, comparison),
+                "systems": [entry._asdict() | _named(pictures, entry) for entry in entries[spec]],
+            }
+        )
     return {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "found_by": judge.backbone._asdict(),
+        "found_by": judges.finder.backbone._asdict(),
+        "cscorer": judges.signature,
         "baseline": comparison.baseline,
-        "tables": [_table(spec, drawn[spec], rows[spec], comparison) for spec in specs],
+        "min_references": comparison.min_references,
+        "tables": tables,
     }
 
 
-def _check(comparison: Comparison) -> None:
-    """All that can be checked before the first model has taken its minutes."""
-    check_number("limit", comparison.limit, 2, 10**6, whole=True)
-    if Settings.resolve(ImaginationConfig(), **comparison.parameters).style != "auto":
-        raise ValueError("style cannot be set: both captions of each picture are measured.")
-    if not comparison.models:
-        raise ValueError("There is no model to evaluate.")
+def _own_configs(comparison: Comparison) -> dict[str, ImaginationConfig]:
+    """Of the models that are ours. The others must be of a kind that can caption."""
+    configs = {}
     for name in comparison.names:
-        find_model(name)
+        if _is_nn(name):
+            continue
+        stored, _ = PreTrainedConfig.get_config_dict(find_model(name))
+        if (kind := stored.get("model_type")) == ImaginationConfig.model_type:
+            configs[name] = ImaginationConfig(**stored)
+            Settings.resolve(configs[name], **comparison.parameters if name in comparison.models else {})
+        elif kind not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
+            raise ValueError(
+                f"{name}: a {kind} model, not an imagination captioner or an image-text-to-text one."
+            )
+    return configs
 
 
-def _readable(pictures: list[Referenced], judge: ScorerFeatures, spec: DataSpec) -> list[Referenced]:
-    judge.encode_pictures(picture.path for picture in pictures)
-    readable = [picture for picture in pictures if picture.path in judge.keys]
-    if len(readable) < 2:
-        raise ValueError(
-            f"{spec}: the figures need two readable pictures, and the split has {len(readable)}."
-        )
-    return readable
+def _is_nn(name: str) -> bool:
+    return name.lower() == NN and not Path(name, "config.json").is_file()
 
 
-def _captions(
-    model: ImaginationModel, settings: Settings, paths: list[str], encoded: EncodedPictures, journal: Journal
-) -> list[Caption]:
-    new = [path for path in paths if not journal.recall(path)]
-    encoded.trunk.encode_pictures(new)
-    for path, captions in zip(new, encoded.caption(new, settings), strict=True):
-        journal.record([(path, captions)])
-    return [best for _, (best, *_) in journal.replay(paths)]
+def _load(name: str, is_ours: bool, comparison: Comparison, judges: Judges, machine: Machine) -> System:
+    if is_ours:
+        return OwnCaptioner(name, comparison.parameters if name in comparison.models else {}, machine)
+    return (
+        NearestNeighbour(comparison, judges.finder)
+        if _is_nn(name)
+        else StockCaptioner(name, comparison, machine)
+    )
 
 
-def _found(results: list[Caption], paths: list[str], judge: ScorerFeatures) -> dict[str, Any]:
-    texts = {
-        "simile_found": [str(each["imaginative"]) for each in results],
-        "literal_found": [str(each["literal"]) for each in results],
-    }
-    judge.encode_captions(text for own in texts.values() for text in own)
-    pictures = judge.pictures(paths)
-    return {
-        name: found_rate(torch.cat([judge.captions([text]).embedding for text in own]), pictures)
-        for name, own in texts.items()
-    }
+def _wants_meteor(comparison: Comparison) -> bool:
+    if comparison.meteor is False:
+        return False
+    try:
+        check_meteor()
+    except (ImportError, OSError) as error:
+        if comparison.meteor:
+            raise
+        warnings.warn(f"METEOR is left out. {error}", stacklevel=1)
+        return False
+    return True
 
 
-def _table(
-    spec: DataSpec, pictures: list[Referenced], rows: list[dict[str, Any]], comparison: Comparison
-) -> dict[str, Any]:
+def _draw(
+    specs: list[DataSpec], comparison: Comparison, files: list[CaptionFile]
+) -> dict[DataSpec, list[Referenced]]:
+    """Only pictures that every file about their dataset has, so that all rows are of the same ones."""
+    drawn, used = {}, set()
+    for spec in specs:
+        pictures = draw_pictures(spec, comparison.split, None)
+        for file, found in [(file, file.find(pictures)) for file in files]:
+            if not found:
+                continue
+            used.add(file)
+            if missing := [each.image_id for each in pictures[: comparison.limit] if each.path not in found]:
+                warnings.warn(
+                    f"{file.path}: no caption for {len(missing):,} of the pictures drawn from {spec}, "
+                    f"such as {missing[0]}. They are left out of every row.",
+                    stacklevel=1,
+                )
+            pictures = [each for each in pictures if each.path in found]
+        drawn[spec] = pictures[: comparison.limit]
+    for file in files:
+        if file not in used:
+            examples = "".join(f", such as {each.image_id}" for each in drawn[specs[0]][:1])
+            raise ValueError(
+                f"{file.path}: it names none of the {comparison.split} split's pictures{examples}."
+            )
+    return drawn
+
+
+def _own_rows(
+    pictures: list[Referenced],
+    entries: list[Entry],
+    judges: Judges,
+    training: set[str],
+    comparison: Comparison,
+) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [
+        {
+            "model": entry.model,
+            "settings": entry.settings,
+            **own_figures(entry.captions, pictures, judges.finder, training, comparison.seed),
+            **_named(pictures, entry),
+        }
+        for entry in entries
+        if entry.kind in ("1gen", "2gen")
+    ]
     baseline = next((row["literal_cider"] for row in rows if row["model"] == comparison.baseline), None)
-    for row in rows:
-        row["literal_cider_ratio"] = row["literal_cider"] / baseline if baseline else None
-        row["captions"] = [
-            {"image_id": picture.image_id, "file": picture.path, **caption}
-            for picture, caption in zip(pictures, row.pop("captions"), strict=True)
-        ]
-    return {"data": str(spec), "split": comparison.split, "pictures": len(pictures), "rows": rows}
+    return [
+        row | {"literal_cider_ratio": row["literal_cider"] / baseline if baseline else None} for row in rows
+    ]
+
+
+def _named(pictures: list[Referenced], entry: Entry) -> dict[str, Any]:
+    pairs = zip(pictures, entry.captions, strict=True)
+    return {
+        "captions": [{"image_id": picture.image_id, "file": picture.path, **own} for picture, own in pairs]
+    }

@@ -46,6 +46,8 @@ class CaptionerTask(Task):
         captioner.decoders.trunk.requires_grad_(settings.train_tower)
         self.model = CaptionLoss(captioner.decoders)
         self.examples = len(pool.training)
+        # From scratch, a few held-out pictures could choose a checkpoint that has learnt nothing of pictures.
+        self.shortest_round = 100 if settings.preset == "paper" else 1
         self.captioner = captioner
         self.pool = pool
         self.encoded = encoded

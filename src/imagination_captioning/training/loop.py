@@ -31,6 +31,7 @@ class Task(ABC):
 
     model: nn.Module  # its weights that require a gradient are trained
     examples: int
+    shortest_round = 1  # the fewest steps between validations, unless the user says
 
     def learning_rates(self, peak: float) -> list[tuple[nn.Module, float]]:
         """The parts of the model, each with its rate at the schedule's peak."""
@@ -117,13 +118,13 @@ class Loop:
         logged = {name: str(value) for name, value in settings.essentials().items()}
         accelerator.init_trackers("logs", logged)
 
+        validate_every = settings.validate_every or max(self._steps_per_epoch, self.task.shortest_round)
         steps = range(progress.step, self._steps)
         description = f"Training from step {progress.step:,}" if progress.step else "Training"
         for step in self.track(steps, len(steps), description):
             progress.losses.append(self._step(model, stepper, step))
             progress.step = step + 1
-            is_due = progress.step % (settings.validate_every or self._steps_per_epoch) == 0
-            if is_due or progress.step == self._steps:
+            if progress.step % validate_every == 0 or progress.step == self._steps:
                 self._validate(progress)
             if accelerator.is_main_process and progress.step % settings.save_every == 0:
                 self.folder.save_state(optimizer, asdict(progress))

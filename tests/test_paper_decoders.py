@@ -111,6 +111,13 @@ def test_teacher_forcing_gives_each_caption_what_it_gets_alone(captioner):
     )
 
 
+def test_forward_gives_the_logits_of_one_decoder(captioner):
+    model, tokens = captioner.model, [5, 6, 7]
+    logits = model(model.prepare(PICTURES[0]).trunk[None], torch.tensor([tokens]), "imaginative").logits
+    expected = uncached_logits(model.generators[1], features_of(model)[0], [START, *tokens])
+    torch.testing.assert_close(logits[0], expected[1:], atol=1e-4, rtol=1e-4)
+
+
 def test_each_token_is_read_once(captioner):
     lengths = []
     layer = captioner.model.generators[0].layers[0]

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audit, caption, data, evaluate, score, train
+from . import audit, caption, data, evaluate_captions, evaluate_metrics, score, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -17,4 +17,8 @@ app.command()(score.score)
 app.command()(audit.audit)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
-app.add_typer(evaluate.app, name="evaluate")
+
+evaluate = typer.Typer(no_args_is_help=True, help="Compare metrics, or captioners.")
+evaluate.command()(evaluate_metrics.metrics)
+evaluate.command()(evaluate_captions.captions)
+app.add_typer(evaluate, name="evaluate")

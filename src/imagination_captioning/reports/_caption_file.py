@@ -1,5 +1,6 @@
 """A file of captions as a row, which is how other people's captioners enter the table."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +9,8 @@ from ..data.caption_matching import Names, match_pictures
 from ..data.caption_reading import BlankCaptionsError, read_captions
 from ..data.spec import DataSpec
 from ..data.tables import MissingColumnError
-from ._caption_sets import Referenced
+from ._caption_sets import Referenced, draw_pictures
+from ._comparison import Comparison
 from ._systems import Captions, System
 
 
@@ -45,3 +47,31 @@ class CaptionFile(System):
         for text, names in read_captions(self.path, column):
             if names:  # of several captions, the first: `imagine caption` puts its best there
                 self._captions.setdefault(names, {}).setdefault(key, text)
+
+
+def draw_shared(
+    specs: list[DataSpec], comparison: Comparison, files: list[CaptionFile]
+) -> dict[DataSpec, list[Referenced]]:
+    """Only pictures that every file about their dataset has, so that all rows are of the same ones."""
+    drawn, used = {}, set()
+    for spec in specs:
+        pictures = draw_pictures(spec, comparison.split, None)
+        for file, found in [(file, file.find(pictures)) for file in files]:
+            if not found:
+                continue
+            used.add(file)
+            if missing := [each.image_id for each in pictures[: comparison.limit] if each.path not in found]:
+                warnings.warn(
+                    f"{file.path}: no caption for {len(missing):,} of the pictures drawn from {spec}, "
+                    f"such as {missing[0]}. They are left out of every row.",
+                    stacklevel=1,
+                )
+            pictures = [each for each in pictures if each.path in found]
+        drawn[spec] = pictures[: comparison.limit]
+    for file in files:
+        if file not in used:
+            examples = "".join(f", such as {each.image_id}" for each in drawn[specs[0]][:1])
+            raise ValueError(
+                f"{file.path}: it names none of the {comparison.split} split's pictures{examples}."
+            )
+    return drawn

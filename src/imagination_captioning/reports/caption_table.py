@@ -4,28 +4,22 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedConfig
-from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
-
 from ..backbones import usable_device
 from ..configuration import ImaginationConfig
 from ..data.spec import DataSpec
 from ..metrics._meteor import Meteor, check_meteor
 from ..modeling import DTYPES
-from ..presets import find_model
 from ..progress import Track, untracked
 from ..settings import Settings, check_choice
 from ..version import __version__
 from ._caption_figures import own_figures
-from ._caption_file import CaptionFile
+from ._caption_file import CaptionFile, draw_shared
 from ._caption_judges import Judges
-from ._caption_sets import Referenced, draw_pictures, training_captions
+from ._caption_sets import Referenced, training_captions
 from ._comparison import Comparison
-from ._nearest_neighbour import NN, NearestNeighbour
-from ._own_captioner import OwnCaptioner
-from ._stock_captioner import StockCaptioner
+from ._named_systems import load_system, own_configs
 from ._subsets import SUBSETS, Entry, Subsets
-from ._systems import Machine, System
+from ._systems import Machine
 
 __all__ = ["Comparison", "caption_table"]
 
@@ -49,11 +43,11 @@ def caption_table(
     comparison.check()
     check_choice("dtype", dtype, DTYPES)
     Settings.resolve(ImaginationConfig(), **comparison.parameters)
-    ours = _own_configs(comparison)
+    ours = own_configs(comparison)
     wants_meteor = _wants_meteor(comparison)
     files = {name: CaptionFile(Path(path)) for name, path in comparison.captions.items()}
     specs = list(dict.fromkeys(map(DataSpec.parse, comparison.data)))
-    drawn = _draw(specs, comparison, list(files.values()))
+    drawn = draw_shared(specs, comparison, list(files.values()))
     training = training_captions(
         [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid")]
     )
@@ -63,7 +57,7 @@ def caption_table(
     drawn = {spec: judges.readable(pictures, spec) for spec, pictures in drawn.items()}
     entries: dict[DataSpec, list[Entry]] = {spec: [] for spec in specs}
     for name in [*comparison.names, *files]:
-        system = files.get(name) or _load(name, name in ours, comparison, judges, machine)
+        system = files.get(name) or load_system(name, name in ours, comparison, judges, machine)
         for spec in specs:
             if captions := system.write(spec, drawn[spec]):
                 entries[spec].append(Entry(name, system.kind, system.settings, captions))
@@ -95,37 +89,6 @@ def caption_table(
     }
 
 
-def _own_configs(comparison: Comparison) -> dict[str, ImaginationConfig]:
-    """Of the models that are ours. The others must be of a kind that can caption."""
-    configs = {}
-    for name in comparison.names:
-        if _is_nn(name):
-            continue
-        stored, _ = PreTrainedConfig.get_config_dict(find_model(name))
-        if (kind := stored.get("model_type")) == ImaginationConfig.model_type:
-            configs[name] = ImaginationConfig(**stored)
-            Settings.resolve(configs[name], **comparison.parameters if name in comparison.models else {})
-        elif kind not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES:
-            raise ValueError(
-                f"{name}: a {kind} model, not an imagination captioner or an image-text-to-text one."
-            )
-    return configs
-
-
-def _is_nn(name: str) -> bool:
-    return name.lower() == NN and not Path(name, "config.json").is_file()
-
-
-def _load(name: str, is_ours: bool, comparison: Comparison, judges: Judges, machine: Machine) -> System:
-    if is_ours:
-        return OwnCaptioner(name, comparison.parameters if name in comparison.models else {}, machine)
-    return (
-        NearestNeighbour(comparison, judges.finder)
-        if _is_nn(name)
-        else StockCaptioner(name, comparison, machine)
-    )
-
-
 def _wants_meteor(comparison: Comparison) -> bool:
     if comparison.meteor is False:
         return False
@@ -137,34 +100,6 @@ def _wants_meteor(comparison: Comparison) -> bool:
         warnings.warn(f"METEOR is left out. {error}", stacklevel=1)
         return False
     return True
-
-
-def _draw(
-    specs: list[DataSpec], comparison: Comparison, files: list[CaptionFile]
-) -> dict[DataSpec, list[Referenced]]:
-    """Only pictures that every file about their dataset has, so that all rows are of the same ones."""
-    drawn, used = {}, set()
-    for spec in specs:
-        pictures = draw_pictures(spec, comparison.split, None)
-        for file, found in [(file, file.find(pictures)) for file in files]:
-            if not found:
-                continue
-            used.add(file)
-            if missing := [each.image_id for each in pictures[: comparison.limit] if each.path not in found]:
-                warnings.warn(
-                    f"{file.path}: no caption for {len(missing):,} of the pictures drawn from {spec}, "
-                    f"such as {missing[0]}. They are left out of every row.",
-                    stacklevel=1,
-                )
-            pictures = [each for each in pictures if each.path in found]
-        drawn[spec] = pictures[: comparison.limit]
-    for file in files:
-        if file not in used:
-            examples = "".join(f", such as {each.image_id}" for each in drawn[specs[0]][:1])
-            raise ValueError(
-                f"{file.path}: it names none of the {comparison.split} split's pictures{examples}."
-            )
-    return drawn
 
 
 def _own_rows(

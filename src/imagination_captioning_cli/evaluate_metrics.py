@@ -1,0 +1,97 @@
+"""`imagine evaluate metrics`: compare metrics."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .console import printable, stdout, tell, track
+from .evaluate_reports import check_free, free_folder, named_files, print_tables
+from .options import Data, Device, data_sources
+
+
+def metrics(
+    data: Data = None,
+    split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",
+    fakes: Annotated[
+        list[str] | None, typer.Option(help="paper (the default) or hard. May be repeated.")
+    ] = None,
+    references: Annotated[
+        str, typer.Option(help="Which of a picture's other captions are its references: all or imaginative.")
+    ] = "all",
+    expert: Annotated[
+        Path | None, typer.Option(help="Flickr8k's folder, for agreement with its ExpertAnnotations.txt.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A scorer: cscorer (the default), a preset, a folder or a Hub id. May be repeated."
+        ),
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this of cscorer, clipscore, bertscore and coco_caption. May be repeated."),
+    ] = None,
+    export: Annotated[
+        Path | None, typer.Option(help="Only write the pairs, as .jsonl or .csv, for an outside metric.")
+    ] = None,
+    scores: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE", help="An outside metric's id and score columns. May be repeated."
+        ),
+    ] = None,
+    clipscore_model: Annotated[str | None, typer.Option(help="Default: the first scorer's backbone.")] = None,
+    bertscore_model: Annotated[str | None, typer.Option(help="Default: FacebookAI/roberta-base.")] = None,
+    bertscore_layer: Annotated[int, typer.Option(help="The layer whose states BERTScore compares.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, help="For the bootstrap and the controls.")] = 0,
+    cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
+    device: Device = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="The report's folder. By default metric-report, then -2 and so on."
+        ),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report or the export.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as one line of JSON.")] = False,
+) -> None:
+    """How often each metric puts a person's simile above its fakes, and how well it agrees with people."""
+    with data_sources(data):
+        from imagination_captioning.presets import SHIPPED_SCORER
+        from imagination_captioning.reports.metric_report import FILES, write_report
+        from imagination_captioning.reports.metric_table import METRICS, Contestants, Trials, metric_table
+
+        contestants = Contestants(
+            metrics=[name.lower() for name in metric or METRICS],
+            models=model or [SHIPPED_SCORER],
+            outside=named_files(scores or [], "--scores"),
+            clipscore_model=clipscore_model,
+            bertscore_model=bertscore_model,
+            bertscore_layer=bertscore_layer,
+        )
+        folder = output or free_folder("metric-report", overwrite)
+        check_free([export] if export else [folder / name for name in FILES], overwrite)
+        data = data or ([] if expert else ["sample"])
+        trials = Trials(data, split=split, fakes=fakes or ["paper"], references=references, expert=expert)
+        if export:
+            export.parent.mkdir(parents=True, exist_ok=True)
+            tell(f"{export}: {trials.export(export):,} pairs. Give their id and score back with --scores.")
+            return
+        result = metric_table(trials, contestants, seed=seed, cache=cache, device=device, track=track)
+        write_report(result, folder)
+        if as_json:
+            print(json.dumps(result))
+        else:
+            _print(result)
+        tell(f"Report: {folder} ({', '.join(FILES)})")
+
+
+def _print(result: dict[str, Any]) -> None:
+    from imagination_captioning.reports.metric_report import signatures, text_tables
+
+    print_tables(text_tables(result))
+    stdout.print("Under each figure, its 95% bootstrap interval. A tie counts as wrong.", style="dim")
+    for signature in signatures(result):
+        stdout.print(printable(signature), style="dim", soft_wrap=True)

@@ -1,0 +1,59 @@
+"""What the two `imagine evaluate` commands share: named files in, and a folder and tables out."""
+
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from .console import printable, stdout
+
+if TYPE_CHECKING:
+    from imagination_captioning.reports._text_tables import TextTable
+
+
+def named_files(arguments: list[str], flag: str) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for argument in arguments:
+        name, _, file = argument.partition("=")
+        if not file or Path(argument).exists():
+            name, file = Path(argument).stem, argument
+        if name in files:
+            raise ValueError(f"Two files of {flag[2:]} are called {name}. Name each, as in {flag} NAME=FILE.")
+        files[name] = Path(file).expanduser()
+    return files
+
+
+def free_folder(name: str, overwrite: bool) -> Path:
+    folders = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
+    return next(folder for folder in folders if overwrite or not _holds_a_report(folder))
+
+
+def _holds_a_report(folder: Path) -> bool:
+    """Or anything else but the hidden files from which a stopped run goes on."""
+    return folder.is_file() or any(folder.glob("[!.]*"))
+
+
+def check_free(files: list[Path], overwrite: bool) -> None:
+    for file in files:
+        if file.is_dir() or any(parent.is_file() for parent in file.parents):
+            raise OSError(f"{file}: a folder stands where a file must go, or a file where a folder must.")
+        if file.exists() and not overwrite:
+            raise FileExistsError(f"{file} exists. Pass --overwrite to replace it.")
+
+
+def print_tables(tables: Iterable["TextTable"]) -> None:
+    if not stdout.is_terminal:
+        stdout.width = 200  # in a file or a pipe, nothing need fold
+    for figures in tables:
+        columns = (
+            Column(Text(printable(name)), justify="right", overflow="fold") for name in figures.columns
+        )
+        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for name, cells in figures.rows:
+            texts = (Text.assemble(value, (interval and f"\n{interval}", "dim")) for value, interval in cells)
+            table.add_row(Text(printable(name)), *texts)
+        stdout.print(Text(printable(figures.title), "bold"), table, "", sep="\n")

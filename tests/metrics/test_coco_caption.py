@@ -2,10 +2,12 @@ import math
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from imagination_captioning.metrics._meteor import Meteor, meteor
 from imagination_captioning.metrics._treebank import treebank_tokens
 from imagination_captioning.metrics.coco_caption import BLEU_KEYS, coco_caption
 
@@ -161,3 +163,18 @@ def test_meteor_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pycocoevalcap.meteor.meteor", None)
     with pytest.raises(ImportError, match=r"\[meteor\]"):
         coco_caption(PREDICTIONS, REFERENCES, meteor=True)
+
+
+@needs_java
+def test_meteor_from_summed_counts_is_that_of_the_java_program():
+    pytest.importorskip("pycocoevalcap")
+    # With a perfect match, no match, a blank, and matches by stem and by synonym.
+    texts = [*PREDICTIONS, "the cat sits", "zebra", "", "cars running quickly"]
+    references = [*REFERENCES, ["the cat sits"], ["a boat"], ["a boat"], ["an automobile runs fast"]]
+    own, theirs = [*map(treebank_tokens, texts)], [[*map(treebank_tokens, group)] for group in references]
+    java = Meteor()
+    counts = java.counts(own, theirs)
+    assert meteor(counts).tolist() == pytest.approx(java.scores(own, theirs)[1])
+    for draw in np.random.default_rng(0).integers(len(own), size=(5, len(own))):
+        expected, _ = java.scores([own[place] for place in draw], [theirs[place] for place in draw])
+        assert meteor(counts[draw].sum(axis=0)) == pytest.approx(expected)

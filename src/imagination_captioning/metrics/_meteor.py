@@ -4,11 +4,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
+from importlib import import_module
 
 import numpy as np
 
 from ._overlap import Tokens
+
+_PEER = "pycocoevalcap.meteor.meteor"
 
 # For English (Denkowski and Lavie 2014). A match is exact, by stem, by synonym or by paraphrase.
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
@@ -16,8 +18,10 @@ _MATCH_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 
 
 def check_meteor() -> None:
-    if find_spec("pycocoevalcap") is None:
-        raise ImportError('METEOR needs the meteor extra and Java: pip install ".[meteor]"')
+    try:
+        import_module(_PEER)
+    except ImportError as error:
+        raise ImportError('METEOR needs the meteor extra and Java: pip install ".[meteor]"') from error
     if shutil.which("java") is None:
         raise FileNotFoundError(
             "METEOR needs Java on the PATH. Install one: apt-get install default-jre-headless"
@@ -29,9 +33,7 @@ class Meteor:
 
     def __init__(self) -> None:
         check_meteor()
-        from pycocoevalcap.meteor import meteor as peer
-
-        self._scorer = peer.Meteor()
+        self._scorer = import_module(_PEER).Meteor()
         self._counts = cache(self._scorer._stat)
 
     def scores(self, predictions: list[Tokens], references: list[list[Tokens]]) -> tuple[float, list[float]]:

@@ -3,6 +3,7 @@
 Tokens lie in one flat list, so that no layer multiplies padding. They are set in rows only to attend.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,17 @@ class TextGenerator(nn.Module):
         )
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, vocabulary_size)
+
+    @torch.no_grad()
+    def begin_with(self, tokens: Sequence[int]) -> None:
+        """Ready a fresh one to learn `tokens`. A short run cannot spare the steps that these two would take.
+
+        It starts out knowing how common each word is, and with embeddings that its layers do not drown.
+        """
+        counts = torch.tensor(tokens, dtype=torch.long).bincount(minlength=self.head.out_features) + 0.5
+        self.head.bias.copy_((counts / counts.sum()).log())
+        self.words.weight.normal_(std=1.0)
+        self.positions.weight.normal_(std=0.3)
 
     def remember(self, features: Tensor) -> list[Memory]:
         """What each layer makes of the tower's tokens, `[pictures, tokens, tower width]`."""

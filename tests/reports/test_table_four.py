@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from scorer_data import THINGS, save_picture
 from tiny_backbones import save_tiny_blip
@@ -15,6 +16,7 @@ from imagination_captioning.metrics.coco_caption import coco_caption
 from imagination_captioning.metrics.cscorer import cscorer
 from imagination_captioning.reports._text_tables import TextTable, latex_table
 from imagination_captioning.similes import is_imaginative
+from imagination_captioning.training import feature_cache
 from imagination_captioning_cli.main import app
 
 needs_java = pytest.mark.skipif(shutil.which("java") is None, reason="needs Java on the PATH")
@@ -69,8 +71,11 @@ def dull(tmp_path):
 
 
 def test_each_subset_has_its_own_references_and_its_forced_rows(
-    evaluate, tiny_paper, tiny_1gen, colours, tiny_scorer
+    evaluate, tiny_paper, tiny_1gen, colours, tiny_scorer, monkeypatch
 ):
+    # The tiny models' choices are so close that the cache's 16 bits would tip them.
+    monkeypatch.setattr(feature_cache, "best_dtype", lambda _: torch.float32)
+    monkeypatch.setattr(feature_cache.TowerFeatures, "STORED_AS", torch.float32)
     table = table_of(evaluate("--model", tiny_paper, "--model", tiny_1gen, "--json"))
     rows, two, one = rows_of(table), str(tiny_paper), str(tiny_1gen)
     assert [key[1:] for key in rows if key[0] == "whole"] == [(two, "selector"), (one, "free")]

@@ -84,6 +84,28 @@ def test_the_loss_is_the_mean_of_each_decoders_mean(train, generators):
     assert abs(figures["literal/loss"] - figures["imaginative/loss"]) > 1e-3
 
 
+@pytest.mark.parametrize(("generators", "knows_like"), [(1, [True]), (2, [False, True])])
+def test_a_fresh_decoder_knows_how_common_its_own_words_are(train, tmp_path, generators, knows_like):
+    train(generators=generators, learning_rate=0, max_steps=1)
+    model = load(tmp_path / "out").model
+    (like,) = model.decoders.vocabulary.find([" like"])
+    chances = [generator.head.bias.exp() for generator in model.generators]
+    assert [each.sum().item() for each in chances] == pytest.approx([1] * generators, abs=0.01)
+    assert [each[like].item() > 0.01 for each in chances] == knows_like
+
+
+def test_mixed_precision_learns_nearly_the_same(train, paper_settings, tmp_path):
+    (tmp_path / "run.yaml").write_text(yaml.safe_dump(paper_settings))
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--cpu", "--mixed_precision", "bf16"]
+    flags = ["--config", tmp_path / "run.yaml", "--json", "-o", tmp_path / "mixed"]
+    command = [*launch, "-m", "imagination_captioning_cli", "train", "captioner", *flags]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    mixed, full = json.loads(run.stdout)["merit"], train()[-1]["merit"]
+    assert mixed != full
+    assert mixed == pytest.approx(full, rel=0.02)
+
+
 @pytest.mark.parametrize("tower", ["tiny_clip", "tiny_siglip"])
 def test_a_trained_tower_is_in_the_checkpoint_to_the_last_bit(train, colours, tmp_path, tower, request):
     folder = request.getfixturevalue(tower).name

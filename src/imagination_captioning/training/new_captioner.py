@@ -9,11 +9,13 @@ from ..backbones import SIGLIP, SMOLVLM, Backbone, backbone_named
 from ..configuration import ImaginationConfig
 from ..loading import load_captioner
 from ..modeling import ImaginationModel
+from ..paper_decoders import PaperDecoders
 from ..scorer_heads import ScorerHeads
 from ..tower import Tower
 from ..trunk import Trunk
 from ..word_vocabulary import commonest_words
 from ..words import split_words
+from .captioner_loss import CaptionLoss
 from .captioner_pool import Pool
 from .captioner_settings import HEADS, CaptionerSettings
 
@@ -58,7 +60,15 @@ def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -
     captioner = ImaginationModel(ImaginationConfig(**fields))
     captioner.config.dtype = torch.float32  # that of our own weights
     captioner.load_state_dict(weights, strict=False)
+    if isinstance(captioner.decoders, PaperDecoders) and not settings.start_from:
+        _begin_generators(captioner.decoders, captions)
     return captioner
+
+
+def _begin_generators(decoders: PaperDecoders, captions: list[str]) -> None:
+    tokenized, count = CaptionLoss(decoders).tokenize(captions), len(decoders.generators)
+    for number, generator in enumerate(decoders.generators):
+        generator.begin_with([token for owner, own in tokenized if owner % count == number for token in own])
 
 
 def _inherited(settings: CaptionerSettings, captions: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:

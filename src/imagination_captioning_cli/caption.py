@@ -1,6 +1,7 @@
 """`imagine caption`: its arguments."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,7 +61,7 @@ def caption(
         int | None, _writing("Cut a caption back to a whole phrase at this length.")
     ] = None,
     model: Annotated[str | None, _model("A preset's name, a folder or a Hub id.")] = None,
-    batch_size: Annotated[int, _model("Pictures decoded together, and saved together.")] = 8,
+    batch_size: Annotated[int, _model("Pictures decoded together on each rank, and then saved.")] = 8,
     device: Annotated[
         str | None, _model("cpu, cuda, cuda:1, mps... Left out: a GPU if there is one.")
     ] = None,
@@ -73,7 +74,8 @@ def caption(
     from imagination_captioning.loading import load_captioner
 
     from .caption_output import Output
-    from .caption_run import CaptionRun
+    from .caption_run import CaptionRun, caption_share
+    from .ranks import Ranks
 
     parameters = {
         "style": style,
@@ -85,9 +87,15 @@ def caption(
         "guidance": guidance,
         "max_new_tokens": max_new_tokens,
     }
-    with one_line_errors():
-        run = CaptionRun(paths, Output.choose(output, format, overwrite, paths), parameters, batch_size)
+    with one_line_errors(), Ranks() as ranks:
+        if not ranks.is_first:
+            captioner = load_captioner(model, ranks.device(device), dtype)
+            ranks.serve(partial(caption_share, captioner, parameters))
+            return
+        destination = Output.choose(output, format, overwrite, paths)
+        run = CaptionRun(paths, destination, parameters, batch_size, ranks)
         if run.files:
-            run.caption_all(load_captioner(model, device, dtype), as_json=json)
+            run.caption_all(load_captioner(model, ranks.device(device), dtype), as_json=json)
+        ranks.dismiss()
     if run.failures:
         raise typer.Exit(1)

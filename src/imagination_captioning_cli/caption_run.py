@@ -1,6 +1,8 @@
 """One run of `imagine caption`: batch after batch, each printed and saved before the next begins."""
 
 import json
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +18,18 @@ from .caption import Format
 from .caption_output import Output
 from .caption_table import CaptionTable
 from .console import above, progress_bar, tell
+from .ranks import Ranks
 
 
 class CaptionRun:
     def __init__(
-        self, paths: list[Path], output: Output, parameters: dict[str, Any], batch_size: int
+        self, paths: list[Path], output: Output, parameters: dict[str, Any], batch_size: int, ranks: Ranks
     ) -> None:
         """Check all that can be checked without the model, which is slow to load."""
         Settings.resolve(ImaginationConfig(), **parameters)
         check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
-        self._paths, self._output, self._parameters, self._batch_size = paths, output, parameters, batch_size
+        self._paths, self._output, self._parameters = paths, output, parameters
+        self._ranks, self._batch_size = ranks, batch_size * ranks.count
         self.failures = 0
         found = find_pictures(paths, self._fail)
         if not found and not self.failures:
@@ -58,14 +62,14 @@ class CaptionRun:
         self, model: ImaginationModel, files: list[str], journal: Journal
     ) -> dict[str, list[Caption]]:
         known = {file: journal.recall(file) for file in files}
-        pixels = {}
-        for file in (file for file in files if not known[file]):
-            try:
-                pixels[file] = model.prepare(Path(file))
-            except ImageError as error:
-                self._fail(str(error))
+        waiting, new = [file for file in files if not known[file]], {}
+        results = self._ranks.map(partial(caption_share, model, self._parameters), waiting)
+        for file, result in zip(waiting, results, strict=True):
+            if isinstance(result, str):
+                self._fail(result)
                 journal.forget(file)  # it may have been sound in the earlier run
-        new = dict(zip(pixels, model.caption([*pixels.values()], **self._parameters), strict=True))
+            else:
+                new[file] = result
         journal.record(new.items())
         return {file: captions for file, captions in (known | new).items() if captions}
 
@@ -86,6 +90,20 @@ class CaptionRun:
     def _fail(self, message: str) -> None:
         self.failures += 1
         tell(f"error: {message}", style="red")
+
+
+def caption_share(
+    model: ImaginationModel, parameters: dict[str, Any], files: Sequence[str]
+) -> list[list[Caption] | str]:
+    """Each file's captions, or why it could not be read."""
+    pixels, errors = {}, {}
+    for file in files:
+        try:
+            pixels[file] = model.prepare(Path(file))
+        except ImageError as error:
+            errors[file] = str(error)
+    captions = dict(zip(pixels, model.caption([*pixels.values()], **parameters), strict=True))
+    return [errors.get(file) or captions[file] for file in files]
 
 
 def _print_json(results: dict[str, list[Caption]]) -> None:

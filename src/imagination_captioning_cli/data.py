@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from .console import printable, progress_bar, stdout, tell
+from .console import printable, stdout
 from .options import AsJson, Data, Device, data_sources
 
 app = typer.Typer(no_args_is_help=True, help="Study, build and encode the IdC-I and IdC-II datasets.")
@@ -103,7 +104,9 @@ def encode(
     as_json: AsJson = False,
 ) -> None:
     """Cache what the frozen backbones make of each picture. Stop it at any time: the next run goes on."""
-    with data_sources(data) as specs:
+    from .ranks import Ranks
+
+    with data_sources(data) as specs, Ranks() as ranks:
         from imagination_captioning.backbones import SIGLIP, SMOLVLM, backbone_named
         from imagination_captioning.training.feature_cache import (
             DualEncoderFeatures,
@@ -111,9 +114,10 @@ def encode(
             TrunkFeatures,
         )
 
-        pictures = list(
-            dict.fromkeys(path for spec in specs for path in spec.pictures(captions, split)[:limit])
-        )
+        from .encode_run import encode_all, encode_share
+
+        paths = (path for spec in specs for path in spec.pictures(captions, split)[:limit])
+        pictures = list(dict.fromkeys(paths)) if ranks.is_first else []
         failures: set[str] = set()
         for kind, name, default in (
             (DualEncoderFeatures, dual_encoder, SIGLIP),
@@ -122,14 +126,11 @@ def encode(
         ):
             if kind.KIND not in ([only] if only else ["dual-encoder", "trunk"]):
                 continue
-            features = kind(backbone_named(name, default), cache, device)
-            counts = Counter(encoded=0, cached=0, failed=0)
-            with progress_bar() as bar:
-                for outcome in bar.track(features.fill(pictures), len(pictures), description=kind.KIND):
-                    counts[outcome.status] += 1
-                    if outcome.error and outcome.error not in failures:
-                        failures.add(outcome.error)
-                        tell(f"skipped {outcome.error}", style="yellow")
+            features = kind(backbone_named(name, default), cache, ranks.device(device))
+            if not ranks.is_first:
+                ranks.serve(partial(encode_share, features))
+                continue
+            counts = encode_all(features, pictures, ranks, failures)
             report = {
                 "features": kind.KIND,
                 "backbone": features.backbone.name,

@@ -1,13 +1,13 @@
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 import torch
 import yaml
 from caption_rules import assert_sound_result
 from huggingface_hub import ModelCard
+from launchers import TWO_RANKS
 from safetensors.torch import load_file
 from scorer_data import THINGS
 from transformers import pipeline
@@ -130,16 +130,7 @@ app()
 
 def test_two_ranks_learn_what_one_does(train, config_file, tmp_path, monkeypatch):
     (tmp_path / "rank.py").write_text(RANK)
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node",
-        "2",
-        "--rdzv-backend",
-        "c10d",
-    ]
-    launch += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", tmp_path / "rank.py"]
+    launch = [*TWO_RANKS, tmp_path / "rank.py"]
     flags = ["--config", config_file, "--learning-rate", "0.001", "--json", "-o", tmp_path / "two"]
     run = subprocess.run([*launch, "train", "captioner", *flags], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
+from launchers import TWO_RANKS
 from safetensors.torch import load_file
 from scorer_data import THINGS
 from transformers import pipeline
@@ -156,23 +157,7 @@ def test_two_ranks_learn_what_one_does_though_one_may_have_no_simile(
     data = with_captions(colours, tmp_path / "data", few_similes)
     own = {"data": data, "batch_size": 2, "learning_rate": 0.001, "train_tower": True}
     (tmp_path / "run.yaml").write_text(yaml.safe_dump(paper_settings | own))
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node",
-        "2",
-        "--rdzv-backend",
-        "c10d",
-    ]
-    launch += [
-        "--rdzv-endpoint",
-        "127.0.0.1:0",
-        "--local-addr",
-        "127.0.0.1",
-        "-m",
-        "imagination_captioning_cli",
-    ]
+    launch = [*TWO_RANKS, "-m", "imagination_captioning_cli"]
     flags = ["--config", tmp_path / "run.yaml", "--json", "-o", tmp_path / "two"]
     run = subprocess.run([*launch, "train", "captioner", *flags], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -8,6 +8,7 @@ import pytest
 import torch
 import yaml
 from huggingface_hub import ModelCard
+from launchers import TWO_RANKS
 from safetensors.torch import load_file
 from typer.testing import CliRunner
 
@@ -193,16 +194,7 @@ Path(__file__).with_name(f"rank-{os.environ['RANK']}.json").write_text(json.dump
 
 def test_two_ranks_halve_the_work_and_learn_what_one_does(train, config_file, tmp_path):
     (tmp_path / "rank.py").write_text(COUNTING_RANK)
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc_per_node",
-        "2",
-        "--rdzv-backend",
-        "c10d",
-    ]
-    launch += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", tmp_path / "rank.py"]
+    launch = [*TWO_RANKS, tmp_path / "rank.py"]
     flags = ["--config", config_file, "--dropout", "0", "--max-steps", "8", "--cache", tmp_path / "cache"]
     run = subprocess.run(
         [*launch, "train", "scorer", *flags, "-o", tmp_path / "two"], capture_output=True, text=True

@@ -1,0 +1,35 @@
+"""One backbone's part in `imagine data encode`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from imagination_captioning.training.feature_cache import FeatureCache, Outcome
+
+from .console import progress_bar, tell
+from .ranks import Ranks
+
+# Pictures for each rank between two reports. A rank that has finished its share waits for the others.
+_SHARE_ON_CPU, _SHARE_ON_GPU = 8, 256
+
+
+def encode_all(features: FeatureCache, pictures: list[str], ranks: Ranks, failures: set[str]) -> Counter[str]:
+    """How many were encoded, cached and failed. An error not yet in `failures` is told, and added."""
+    counts = Counter(encoded=0, cached=0, failed=0)
+    step = ranks.count * (_SHARE_ON_CPU if features.device.type == "cpu" else _SHARE_ON_GPU)
+    with progress_bar() as bar:
+        task = bar.add_task(features.KIND, total=len(pictures))
+        for start in range(0, len(pictures), step):
+            for outcome in ranks.map(partial(encode_share, features), pictures[start : start + step]):
+                counts[outcome.status] += 1
+                bar.advance(task)
+                if outcome.error and outcome.error not in failures:
+                    failures.add(outcome.error)
+                    tell(f"skipped {outcome.error}", style="yellow")
+    ranks.dismiss()
+    return counts
+
+
+def encode_share(features: FeatureCache, pictures: Sequence[str]) -> list[Outcome]:
+    outcomes = {outcome.picture: outcome for outcome in features.fill(pictures)}
+    return [outcomes[picture] for picture in pictures]

@@ -1,6 +1,6 @@
 """What the two `imagine evaluate` commands share: named files in, and a folder and tables out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,8 @@ from .console import printable, stdout
 
 if TYPE_CHECKING:
     from imagination_captioning.reports._text_tables import TextTable
+
+_GAP = 3  # between two columns
 
 
 def named_files(arguments: list[str], flag: str) -> dict[str, Path]:
@@ -49,11 +51,31 @@ def print_tables(tables: Iterable["TextTable"]) -> None:
     if not stdout.is_terminal:
         stdout.width = 200  # in a file or a pipe, nothing need fold
     for figures in tables:
-        columns = (
-            Column(Text(printable(name)), justify="right", overflow="fold") for name in figures.columns
-        )
-        table = Table(Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for name, cells in figures.rows:
-            texts = (Text.assemble(value, (interval and f"\n{interval}", "dim")) for value, interval in cells)
-            table.add_row(Text(printable(name)), *texts)
-        stdout.print(Text(printable(figures.title), "bold"), table, "", sep="\n")
+        stdout.print(Text(printable(figures.title), "bold"))
+        for places in _columns_that_fit(figures):
+            headers = (Text(printable(figures.columns[place])) for place in places)
+            columns = (Column(header, justify="right", overflow="fold") for header in headers)
+            table = Table(
+                Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+            )
+            for name, cells in figures.rows:
+                own = (cells[place] for place in places)
+                texts = (Text.assemble(value, (span and f"\n{span}", "dim")) for value, span in own)
+                table.add_row(Text(printable(name)), *texts)
+            stdout.print(table, "", sep="\n")
+
+
+def _columns_that_fit(table: "TextTable") -> Iterator[list[int]]:
+    """A table too wide for the terminal is printed in parts, since rich would break figures in the middle."""
+    names = max((len(name) for name, _ in table.rows), default=0)
+    room = stdout.width - min(names, stdout.width // 2)
+    places: list[int] = []
+    taken = 0
+    for place, header in enumerate(table.columns):
+        width = _GAP + max(map(len, [header, *(text for _, cells in table.rows for text in cells[place])]))
+        if places and taken + width > room:
+            yield places
+            places, taken = [], 0
+        places.append(place)
+        taken += width
+    yield places

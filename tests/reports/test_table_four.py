@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import shutil
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from rich.console import Console
 from scorer_data import THINGS, save_picture
 from tiny_backbones import save_tiny_blip
 from transformers import AutoProcessor, BlipForConditionalGeneration, GenerationMixin, pipeline
@@ -17,6 +19,7 @@ from imagination_captioning.metrics.cscorer import cscorer
 from imagination_captioning.reports._text_tables import TextTable, latex_table
 from imagination_captioning.similes import is_imaginative
 from imagination_captioning.training import feature_cache
+from imagination_captioning_cli import evaluate_reports
 from imagination_captioning_cli.main import app
 
 needs_java = pytest.mark.skipif(shutil.which("java") is None, reason="needs Java on the PATH")
@@ -239,6 +242,16 @@ def test_the_table_goes_to_the_terminal_markdown_and_latex(evaluate, dull, tmp_p
     assert r"| M^2\_\&\_\<b\> |" in markdown
     assert r"nn (forced) & 100.0 & 100.0 & " in latex
     assert r"M\textasciicircum{}2\_\&\_\textless{}b\textgreater{} & " in latex
+
+
+def test_a_narrow_terminal_gets_every_figure_whole(monkeypatch):
+    console = Console(file=io.StringIO(), force_terminal=True, width=60, color_system=None)
+    monkeypatch.setattr(evaluate_reports, "stdout", console)
+    cells = [(f"{number}0.5", f"{number}0.1 to {number}0.9") for number in range(10, 21)]
+    evaluate_reports.print_tables([TextTable("All", ["CScorer"] * 11, [("paper-2gen (selector)", cells)])])
+    printed = console.file.getvalue()
+    assert all(printed.count(text) == 1 for cell in cells for text in cell)
+    assert printed.count("CScorer") == 11
 
 
 def test_a_name_stays_text_in_latex():

@@ -27,14 +27,15 @@ def markdown_table(table: TextTable) -> Iterator[str]:
 
 
 def latex_table(table: TextTable) -> Iterator[str]:
-    """It needs the booktabs package."""
+    """It needs the booktabs and graphicx packages. One that is wider than the text is shrunk to fit."""
     yield from (r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{_as_latex(table.title)}}}")
+    yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield from (rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule")
     yield from (" & ".join(["", *map(_as_latex, table.columns)]) + r" \\", r"\midrule")
     for name, cells in table.rows:
         figures = (_as_latex(value) + (interval and rf" {{\tiny ({interval})}}") for value, interval in cells)
         yield " & ".join([_as_latex(name), *figures]) + r" \\"
-    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}", "")
+    yield from (r"\bottomrule", r"\end{tabular}}", r"\end{table}", "")
 
 
 def _as_latex(text: str) -> str:

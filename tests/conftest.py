@@ -142,3 +142,9 @@ def tiny_1gen(tmp_path_factory, paper_settings):
     longer = {"max_steps": 300, "validate_every": 300, "generators": 1}
     train_captioner(CaptionerSettings.resolve(output=folder, **paper_settings | longer))
     return folder
+
+
+@pytest.fixture
+def encoding_in_float32(monkeypatch):
+    """The cache is filled in the machine's best dtype, and bfloat16 tips the tiny models' close choices."""
+    monkeypatch.setattr("imagination_captioning.training.feature_cache.best_dtype", lambda _: torch.float32)

@@ -28,10 +28,16 @@ class PaperDecoders(TrainedDecoders):
         super().__init__(config, tower, WordVocabulary(config.vocabulary.split()))
         self.generators: Any = generators
 
+    def begin_with(self, captions: Tokenized) -> None:
+        """Ready each fresh generator for those of `captions` that it will learn."""
+        for number, generator in enumerate(self.generators):
+            own = self._captions_of(number, captions)
+            generator.begin_with([token for _, tokens in own for token in tokens])
+
     def read(self, features: Tensor, captions: Sequence[Tokenized]) -> Tensor:
         count, logits = len(self.generators), []
         for number, generator in enumerate(self.generators):
-            own = [[caption for caption in each if caption[0] % count == number] for each in captions]
+            own = [self._captions_of(number, each) for each in captions]
             # With no caption it still reads a picture, as every rank must have a gradient for every weight.
             pictures = [place for place, each in enumerate(own) if each] or [0]
             cache = GeneratorCache([generator])
@@ -42,6 +48,10 @@ class PaperDecoders(TrainedDecoders):
             [decoder % count for own in captions for decoder, tokens in own for _ in tokens]
         )
         return torch.cat(logits)[owners.argsort(stable=True).argsort()]
+
+    def _captions_of(self, generator: int, captions: Tokenized) -> Tokenized:
+        """In 1GEN, all of them."""
+        return [caption for caption in captions if caption[0] % len(self.generators) == generator]
 
     def _prompt(self, style: str) -> list[int]:
         return [START]

@@ -1,7 +1,7 @@
 """One backbone's part in `imagine data encode`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from imagination_captioning.training.feature_cache import FeatureCache, Outcome
@@ -16,18 +16,20 @@ _SHARE_ON_CPU, _SHARE_ON_GPU = 8, 256
 def encode_all(features: FeatureCache, pictures: list[str], ranks: Ranks, failures: set[str]) -> Counter[str]:
     """How many were encoded, cached and failed. An error not yet in `failures` is told, and added."""
     counts = Counter(encoded=0, cached=0, failed=0)
-    step = ranks.count * (_SHARE_ON_CPU if features.device.type == "cpu" else _SHARE_ON_GPU)
     with progress_bar() as bar:
-        task = bar.add_task(features.KIND, total=len(pictures))
-        for start in range(0, len(pictures), step):
-            for outcome in ranks.map(partial(encode_share, features), pictures[start : start + step]):
-                counts[outcome.status] += 1
-                bar.advance(task)
-                if outcome.error and outcome.error not in failures:
-                    failures.add(outcome.error)
-                    tell(f"skipped {outcome.error}", style="yellow")
+        for outcome in bar.track(_fill(features, pictures, ranks), len(pictures), description=features.KIND):
+            counts[outcome.status] += 1
+            if outcome.error and outcome.error not in failures:
+                failures.add(outcome.error)
+                tell(f"skipped {outcome.error}", style="yellow")
     ranks.dismiss()
     return counts
+
+
+def _fill(features: FeatureCache, pictures: list[str], ranks: Ranks) -> Iterator[Outcome]:
+    step = ranks.count * (_SHARE_ON_CPU if features.device.type == "cpu" else _SHARE_ON_GPU)
+    for start in range(0, len(pictures), step):
+        yield from ranks.map(partial(encode_share, features), pictures[start : start + step])
 
 
 def encode_share(features: FeatureCache, pictures: Sequence[str]) -> list[Outcome]:

@@ -82,11 +82,10 @@ def rows_of(result, part="rows"):
     return {row["name"]: row for row in json.loads(result.stdout)["tables"][0][part]}
 
 
+@pytest.mark.usefixtures("encoding_in_float32")  # as the metrics work
 def test_every_row_is_there_and_agrees_with_the_metric_itself(
-    table, tiny_bert, tiny_scorer, tiny_siglip, colours, monkeypatch
+    table, tiny_bert, tiny_scorer, tiny_siglip, colours
 ):
-    # The metrics work in float32. A cache filled in bfloat16 would tip a random model's near ties.
-    monkeypatch.setattr("imagination_captioning.training.feature_cache.best_dtype", lambda _: torch.float32)
     result = table("--json", "--cache", "exact", "--bertscore-model", tiny_bert, "--bertscore-layer", 1)
     rows = rows_of(result)
     assert list(rows) == [

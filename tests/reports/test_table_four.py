@@ -73,11 +73,11 @@ def dull(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("encoding_in_float32")
 def test_each_subset_has_its_own_references_and_its_forced_rows(
     evaluate, tiny_paper, tiny_1gen, colours, tiny_scorer, monkeypatch
 ):
     # The tiny models' choices are so close that the cache's 16 bits would tip them.
-    monkeypatch.setattr(feature_cache, "best_dtype", lambda _: torch.float32)
     monkeypatch.setattr(feature_cache.TowerFeatures, "STORED_AS", torch.float32)
     table = table_of(evaluate("--model", tiny_paper, "--model", tiny_1gen, "--json"))
     rows, two, one = rows_of(table), str(tiny_paper), str(tiny_1gen)

@@ -88,11 +88,11 @@ def test_another_scorer_can_replace_it(train, tiny_captioner, tiny_checkpoint, c
     assert scored["cscorer"] == pytest.approx(result["score"], abs=1e-4)
 
 
+@pytest.mark.usefixtures("encoding_in_float32")
 def test_the_threshold_gives_the_simile_to_the_share_asked_for(train, colours, tmp_path, monkeypatch):
     monkeypatch.setattr(captioner_task, "_FEWEST_CAPTIONED", 10)
     # The tiny scorer's scores lie so close that the threshold must be fitted in the dtype that it is used in.
-    for module in ("feature_cache", "train_captioner"):
-        monkeypatch.setattr(f"imagination_captioning.training.{module}.best_dtype", lambda _: torch.float32)
+    monkeypatch.setattr("imagination_captioning.training.train_captioner.best_dtype", lambda _: torch.float32)
     train(simile_share=0.3, cache=tmp_path / "cache")
     results = load(tmp_path / "out")(sorted(colours.glob("validation-*.png")))
     assert 2 <= sum(result["style"] == "imaginative" for (result,) in results) <= 4

@@ -61,14 +61,8 @@ def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -
     captioner.config.dtype = torch.float32  # that of our own weights
     captioner.load_state_dict(weights, strict=False)
     if isinstance(captioner.decoders, PaperDecoders) and not settings.start_from:
-        _begin_generators(captioner.decoders, captions)
+        captioner.decoders.begin_with(CaptionLoss(captioner.decoders).tokenize(captions))
     return captioner
-
-
-def _begin_generators(decoders: PaperDecoders, captions: list[str]) -> None:
-    tokenized, count = CaptionLoss(decoders).tokenize(captions), len(decoders.generators)
-    for number, generator in enumerate(decoders.generators):
-        generator.begin_with([token for owner, own in tokenized if owner % count == number for token in own])
 
 
 def _inherited(settings: CaptionerSettings, captions: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -6,7 +6,7 @@ from caption_rules import assert_sound, assert_sound_result
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny_backbones import WORDS
-from transformers import AutoModel, pipeline
+from transformers import AutoModel, DynamicCache, Idefics3ForConditionalGeneration, pipeline
 
 from imagination_captioning import sample_pictures
 from imagination_captioning.comparisons import is_insulting, is_tautology, shortlist
@@ -51,10 +51,27 @@ def test_packed_captions_get_the_logits_that_each_gets_alone(captioner):
     torch.testing.assert_close(alone[2][1:], written, atol=1e-4, rtol=1e-4)
 
 
-def test_the_adapters_leave_the_trunk_as_it_was_outside_captions(captioner, tiny_pipeline):
-    tokens = torch.tensor([[40, 300, 280]])
-    adapted, plain = (each.model.decoders.trunk.language(tokens) for each in (captioner, tiny_pipeline))
-    assert torch.equal(adapted.last_hidden_state, plain.last_hidden_state)
+@pytest.mark.parametrize(("decoder", "style"), [(0, "literal"), (1, "imaginative")])
+def test_logits_are_the_stock_trunks_with_one_adapter_merged_in_after_the_prefix(
+    captioner, tiny_trunk, decoder, style
+):
+    model, stock = captioner.model, Idefics3ForConditionalGeneration.from_pretrained(tiny_trunk.name)
+    trunk, features, tokens = model.decoders.trunk, features_of(model)[:1], [40, 300, 280]
+    *instruction, cue = trunk.instruction(model.config.literal_prompt)
+    language, own = (
+        stock.model.text_model,
+        slice(decoder * model.adapters.rank, (decoder + 1) * model.adapters.rank),
+    )
+    with torch.no_grad():
+        cache = DynamicCache(config=language.config)
+        language(inputs_embeds=trunk.prefix(features, instruction), cache=cache, use_cache=True)
+        for layer, adapters in zip(language.layers, model.adapters.layers, strict=True):
+            for name, adapter in adapters.items():
+                projection = getattr(layer.self_attn, name, None) or getattr(layer.mlp, name)
+                projection.weight += 2 * adapter.up[:, own] @ adapter.down[own]
+        expected = stock.lm_head(language(torch.tensor([[cue, *tokens]]), cache=cache).last_hidden_state)
+    found = model.decoders(features, torch.tensor([tokens]), style)
+    torch.testing.assert_close(found, expected[:, 1:], atol=1e-3, rtol=1e-3)
 
 
 def test_a_saved_pipeline_gives_the_same_captions_alone_and_in_a_batch(captioner, tmp_path):

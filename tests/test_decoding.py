@@ -1,4 +1,5 @@
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -6,8 +7,11 @@ from caption_rules import assert_sound, assert_sound_result
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny_backbones import WORDS
+from transformers import pipeline
 
 from imagination_captioning import sample_pictures
+from imagination_captioning.chances import fetch_chances
+from imagination_captioning.decoding import Row, _choose
 from imagination_captioning.drafts import GRACE_TOKENS, STOP, LiteralDraft
 from imagination_captioning.packed_cache import PackedCache
 from imagination_captioning.simile_drafts import SimileDraft
@@ -57,15 +61,65 @@ def test_a_picture_is_encoded_and_read_once_for_all_its_captions(tiny_pipeline):
     trunk, tiles, steps = tiny_pipeline.model.decoders.trunk, [], []
     with (
         trunk.vision.register_forward_pre_hook(lambda _, args: tiles.append(len(args[0]))),
-        trunk.language.register_forward_hook(
-            lambda *call: steps.append(call[-1].last_hidden_state.shape[:2])
-        ),
+        trunk.language.register_forward_pre_hook(lambda _, args: steps.append(len(args[0]))),
     ):
         tiny_pipeline(PICTURES, num_candidates=4, guidance=0)
     assert sum(tiles) == len(PICTURES)
-    assert steps[0][0] == len(PICTURES)
-    assert steps[1] == (len(PICTURES), 5)  # then one token for each caption, and never the prefix again
-    assert all(tokens <= 5 for _, tokens in steps[1:])
+    prefix, _, *written = steps
+    assert prefix == len(PICTURES) * trunk.prefix(torch.zeros(1, 4, 32), []).shape[1]
+    # Then one token for each caption that is not finished, and no padding.
+    assert written[0] == 5 * len(PICTURES) > written[-1]
+    assert written == sorted(written, reverse=True)
+
+
+def test_the_average_picture_is_read_once_and_again_when_it_changes(tiny_checkpoint):
+    captioner = pipeline("imagination-captioning", model=tiny_checkpoint, dtype="float32", device="cpu")
+    passes = []
+    captioner.model.decoders.trunk.language.register_forward_hook(lambda *_: passes.append(1))
+    first, passes_at_first = captioner(PICTURES[0]), len(passes)
+    assert captioner(PICTURES[0]) == first
+    assert len(passes) == 2 * passes_at_first - 1
+    captioner.model.average_picture.data.neg_()
+    assert captioner(PICTURES[0]) != first
+
+
+class Refusing:
+    """A draft that allows all but some pieces."""
+
+    is_varied = True
+
+    def __init__(self, refused):
+        self.allows = lambda piece: piece not in refused
+
+    def choices(self):
+        return ()
+
+
+@given(st.integers(0, 2**32), st.floats(0, 10), st.integers(0, 90), st.booleans())
+def test_asking_the_rules_lazily_chooses_what_asking_about_every_token_would(
+    seed, guidance, refusals, samples
+):
+    table = (4 * torch.randn(2, 100, generator=torch.Generator().manual_seed(seed))).log_softmax(-1)
+    own, rival = table.double()
+    refused = set(own.argsort(descending=True)[:refusals].tolist() + Random(seed).sample(range(100), 9))
+    allowed = [token for token in own.argsort(descending=True).tolist() if token not in refused]
+    plausible = [token for token in allowed if own[token].exp() > own[allowed[0]].exp() / 10]
+    scores = (own + guidance * (own - rival))[plausible]
+    drawn = Random(seed).choices(plausible, scores.softmax(-1).tolist())[0]
+
+    vocabulary = SimpleNamespace(pieces=range(100), find=list)
+    row = Row(0, Refusing(refused), Random(seed) if samples else None)
+    chosen = _choose(row, vocabulary, fetch_chances(table, [1], set())[0], guidance)
+    assert chosen == (drawn if samples else plausible[scores.argmax()])
+
+
+def test_a_token_that_the_rules_asked_about_comes_with_the_next_step_unasked():
+    table, watched = torch.arange(200.0).view(2, 100).log_softmax(-1), set()
+    expected = table[0, [3, 5]].double().exp().sum().item()
+    assert fetch_chances(table, [1], watched)[0].of_any([3, 5]) == pytest.approx(expected, rel=1e-6, abs=0)
+    (chances,) = fetch_chances(table, [1], watched)
+    table.zero_()  # a second fetch would now give 2
+    assert chances.of_any([3, 5]) == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("max_new_tokens", [1, 3, 8, 30])

@@ -3,6 +3,8 @@
 import importlib
 import inspect
 import logging
+import subprocess
+import sys
 from dataclasses import fields
 
 import datasets
@@ -71,6 +73,17 @@ def test_other_datasets_and_metrics_load_as_before(tmp_path):
     assert rows.to_list() == [{"word": "sheep"}]
     with pytest.raises(FileNotFoundError, match="absent"):
         evaluate.load(str(tmp_path / "absent.py"))
+
+
+def test_datasets_and_evaluate_are_hooked_when_they_are_imported_and_not_before():
+    program = """
+import importlib.util, sys, imagination_captioning
+assert importlib.util.find_spec("datasets") and not {"datasets", "evaluate"} & sys.modules.keys()
+from evaluate import load
+from datasets import get_dataset_config_names
+assert "sample" in get_dataset_config_names("idc-ii") and load("diversity").name == "diversity"
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_importing_again_does_not_stack_the_hooks():

@@ -18,7 +18,9 @@ from imagination_captioning import preset, sample_pictures
 from imagination_captioning.backbones import SMOLVLM
 from imagination_captioning.comparisons import is_tautology
 from imagination_captioning.images import load_image
+from imagination_captioning.linears import can_pack
 from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.settings import Settings
 from imagination_captioning.similes import Simile
 
 pytestmark = pytest.mark.real_weights
@@ -67,6 +69,18 @@ def test_a_picture_gets_the_same_captions_alone_and_in_a_batch(captioner, captio
     assert captioner(PICTURES["rocket"]) == [captions["rocket"]]
 
 
+@pytest.mark.skipif(not can_pack(torch.int8), reason="needs an x86 CPU")
+def test_int8_sees_what_float32_sees(captioner):
+    fast = pipeline("imagination-captioning", dtype="int8", device="cpu").model
+    settings, pixels = Settings.resolve(fast.config, num_candidates=1), [fast.prepare(PICTURES["cat"])]
+    (rough,), (exact,) = (list(model.encode(pixels, settings)) for model in (fast, captioner.model))
+    for ours, theirs in zip(rough, exact, strict=True):
+        assert torch.cosine_similarity(ours.float(), theirs, -1).mean() > 0.98
+    ((result,),) = fast.caption_encoded([rough], settings)
+    assert_sound_result(result)
+    assert "cat" in result["literal"]
+
+
 def test_the_score_tells_a_fitting_simile_from_a_stray_one(captioner):
     similes = ["The cat looks like a little tiger.", "The rocket looks like a giant pencil."]
     model = captioner.model
@@ -83,8 +97,7 @@ def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
     chat = "<|im_start|>User:<image>Describe it.<end_of_utterance>\nAssistant:"
     stock = processor(text=chat, images=[picture], do_image_splitting=False, return_tensors="pt")
     instruction = trunk.instruction("Describe it.")
-    prefix = trunk.prefix(trunk.embed(torch.tensor([[processor.image_token_id] * 64])))
-    ours = torch.cat([prefix, trunk.embed(torch.tensor([instruction]))], dim=1)
+    ours = trunk.prefix(trunk.embed(torch.tensor([[processor.image_token_id] * 64])), instruction)
     assert torch.equal(ours, trunk.embed(stock["input_ids"]))
     # The processor resamples twice, by way of 2048 px.
     assert (trunk.prepare(picture) - stock["pixel_values"][0, 0]).abs().mean() < 0.01

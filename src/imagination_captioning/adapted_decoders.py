@@ -23,7 +23,7 @@ class AdaptedDecoders(TrainedDecoders):
         usable = PLAIN_PIECE if config.decoding == "plain" else PIECE
         super().__init__(config, trunk, TrunkVocabulary(trunk, usable))
         self.adapters = adapters
-        adapters.attach(trunk)
+        adapters.check_fit(trunk.language)
         # The prompt's last token goes through the adapter, or both decoders would open with the same word.
         *self._instruction, self._cue = trunk.instruction(config.literal_prompt)
 

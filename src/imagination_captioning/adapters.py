@@ -4,20 +4,17 @@ Each token passes through one adapter or none. So the picture's keys and values 
 and both decoders' captions can share a batch.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from .configuration import ImaginationConfig
-from .trunk import Trunk
+from .language import FUSED, Changes, Language
 
 _SCALE = 2.0
-
-# `[sequences, tokens, decoders * rank]`: 1 in the columns of each token's adapter. One for each thread.
-_gate: ContextVar[Tensor | None] = ContextVar("gate", default=None)
 
 
 class Adapters(nn.Module):
@@ -25,38 +22,22 @@ class Adapters(nn.Module):
         super().__init__()
         self.rank, self.count = config.adapter_rank, config.generators
         shapes = config.adapter_shapes or {}
-        self.layers = nn.ModuleList(
+        self.layers: Any = nn.ModuleList(
             nn.ModuleDict(
                 {name: LowRank(self.count * self.rank, *shape) for name, shape in sorted(shapes.items())}
             )
             for _ in range(config.adapter_layers)
         )
 
-    def attach(self, trunk: Trunk) -> None:
-        """Hook into the trunk, which still computes what it did outside `acting_on`."""
-        projections = trunk.projections()
-        if len(projections) != len(self.layers):
+    def check_fit(self, language: Language) -> None:
+        if len(language.layers) != len(self.layers):
             raise ValueError(
-                f"The adapters fit a trunk of {len(self.layers)} layers, not {len(projections)}."
+                f"The adapters fit a trunk of {len(self.layers)} layers, not {len(language.layers)}."
             )
-        for adapters, layer in zip(self.layers, projections, strict=True):
-            for name, adapter in adapters.named_children():
-                layer[name].register_forward_hook(adapter)
-
-    @contextmanager
-    def acting_on(self, decoders: Tensor) -> Iterator[None]:
-        """`decoders` has each token's, `[sequences, tokens]`, and a negative number for no decoder."""
-        owners = torch.arange(self.count, device=decoders.device).repeat_interleave(self.rank)
-        adapters = decoders.clamp(max=self.count - 1)  # in 1GEN, both decoders have the first
-        previous = _gate.set(_SCALE * (adapters[..., None] == owners) if (decoders >= 0).any() else None)
-        try:
-            yield
-        finally:
-            _gate.reset(previous)
 
 
 class LowRank(nn.Module):
-    """Both decoders' changes to one projection, side by side, as its forward hook."""
+    """Both decoders' changes to one projection, side by side."""
 
     def __init__(self, columns: int, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -64,8 +45,34 @@ class LowRank(nn.Module):
         self.down = nn.Parameter(torch.empty(columns, inputs).uniform_(-bound, bound))
         self.up = nn.Parameter(torch.zeros(outputs, columns))  # so training starts from the trunk
 
-    def forward(self, projection: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
-        if (gate := _gate.get()) is None:
-            return output
-        narrow = nn.functional.linear(inputs[0].to(self.down.dtype), self.down) * gate.to(self.down.dtype)
-        return output + nn.functional.linear(narrow, self.up).to(output.dtype)
+
+class FusedAdapters:
+    """The adapters as they are now, joined to fit the trunk's fused projections."""
+
+    def __init__(self, adapters: Adapters) -> None:
+        self._rank, self._count = adapters.rank, adapters.count
+        self._layers = [
+            {name: _joined([layer[part] for part in parts]) for name, parts in FUSED.items()}
+            for layer in adapters.layers
+        ]
+
+    def changes(self, decoders: Tensor) -> list[Changes]:
+        """For tokens of these `decoders`, `[tokens]`. A negative number stands for none."""
+        columns = torch.arange(self._count * self._rank, device=decoders.device)
+        adapters = decoders.clamp(max=self._count - 1)  # in 1GEN, both decoders have the first
+        gate = _SCALE * (adapters[:, None] == columns // self._rank)
+        gates = {name: gate.repeat(1, len(parts)) for name, parts in FUSED.items()}
+        return [
+            {name: partial(_change, *layer[name], gates[name]) for name in FUSED} for layer in self._layers
+        ]
+
+
+def _joined(parts: Sequence[LowRank]) -> tuple[Tensor, Tensor]:
+    """`[inputs, columns]` and `[columns, outputs]`."""
+    return torch.cat([part.down.T for part in parts], 1), torch.block_diag(*(part.up.T for part in parts))
+
+
+def _change(down: Tensor, up: Tensor, gate: Tensor, inputs: Tensor, outputs: Tensor) -> Tensor:
+    if inputs.dtype == down.dtype:
+        return outputs.addmm_(inputs.mm(down).mul_(gate), up)
+    return outputs.add_(inputs.to(down.dtype).mm(down).mul_(gate).mm(up))  # the adapters stay in float32

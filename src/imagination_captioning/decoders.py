@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from .configuration import ImaginationConfig
 from .decoding import Row, decode
 from .drafts import Draft
+from .graphed_cache import GraphedCache, Graphs
+from .packed_cache import PackedCache
 from .settings import Settings, check_choice
 from .tagged_cache import TaggedCache
 from .tower import Tower
@@ -32,6 +34,15 @@ class Decoders(nn.Module, ABC):
         self.config = config
         self.trunk = trunk
         self.vocabulary = vocabulary
+        self.graphs: Graphs | None = None
+
+    def use_cuda_graph(self, device: torch.device) -> None:
+        """From now on, replay each step of decoding. The weights must then neither change nor move."""
+        if not isinstance(self.trunk, Trunk):
+            raise ValueError("cuda_graph does not work with the paper's decoders.")
+        if device.type != "cuda":
+            raise ValueError(f"cuda_graph needs a CUDA device, and the model is on {device}.")
+        self.graphs = Graphs()
 
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
         """One decoder's logits after each of `tokens`: `[pictures, n, vocabulary]`."""
@@ -65,7 +76,10 @@ class Decoders(nn.Module, ABC):
         rows: list[list[Row]],
         settings: Settings,
     ) -> None:
-        decode(self._new_cache(), self.vocabulary, features, average, prompts, rows, settings.guidance)
+        cache = self._new_cache()
+        if self.graphs and isinstance(cache, PackedCache):
+            cache = GraphedCache(cache, self.graphs)
+        decode(cache, self.vocabulary, features, average, prompts, rows, settings.guidance)
 
     def _candidates(self, rows: list[Row], settings: Settings) -> Candidates:
         """What is handed on of one picture's finished rows."""

@@ -2,22 +2,22 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice, takewhile
 from random import Random
 
 import torch
 from torch import Tensor
 
+from .chances import SHORTLIST, Chances, fetch_chances
 from .drafts import Draft
 from .tagged_cache import TaggedCache
 from .vocabulary import Vocabulary
 
 _PLAUSIBLE = math.log(0.1)  # a token is in the running if it is a tenth as likely as the best that is allowed
-_SHORTLIST = 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     """One caption of one picture. It samples from `random`, or without that takes the best token."""
 
@@ -41,80 +41,79 @@ def decode(
     """Finish the drafts in `rows`, which has a list for each picture. `prompts` has one for each decoder.
 
     Guidance favours the words that this picture makes likelier than the average picture does:
-    log p + guidance * (log p - log p given the average picture). So each caption is read in two views,
-    behind its picture and behind the average one.
+    log p + guidance * (log p - log p given the average picture). So a guided caption is read in two
+    sequences, behind its picture and behind the average one.
     """
-    views, sequences = 1, list(range(len(rows)))
-    if guidance and any(row.draft.IS_GUIDED for row in rows[0]):
-        views, sequences = 2, sequences + [len(rows)] * len(rows)
-        features = torch.cat([features, average_picture[None].to(features)])
-    states = cache.start(features, prompts)[sequences]
-    cache.select(sequences)
-    states = states[:, [row.decoder for row in rows[0]]]  # [views * pictures, captions, width]
-    active = [dict(enumerate(picture)) for picture in rows]  # by their tag in the cache
+    tags = {row: tag for own in rows for tag, row in enumerate(own)}
+    guided = [[row for row in own if row.draft.IS_GUIDED] for own in rows]
+    if guidance and any(guided):
+        behind = [*range(len(rows)), *[len(rows)] * len(rows)]
+        sequences, states = rows + guided, cache.start(features, prompts, average_picture)[behind]
+        cache.select(behind)
+    else:
+        sequences, states = rows, cache.start(features, prompts)
+    states = _gather(states, [[row.decoder for row in own] for own in sequences])
+    watched: set[int] = set()
 
     while True:
-        log_chances = vocabulary.log_chances(cache.logits(states)).unflatten(0, (views, -1))
-        for picture, captions in enumerate(active):
-            for place, row in enumerate(captions.values()):
-                _advance(row, vocabulary, log_chances[:, picture, place], guidance)
+        # A row's last place is its rival's, and the rows stand in the order of their first places.
+        rivals = {row: place for place, row in enumerate(chain.from_iterable(sequences))}
+        log_chances = vocabulary.log_chances(cache.logits(states))
+        for row, chances in zip(rivals, fetch_chances(log_chances, [*rivals.values()], watched), strict=True):
+            _advance(row, vocabulary, chances, guidance)
 
-        active = [{tag: row for tag, row in captions.items() if not row.draft.done} for captions in active]
-        if not any(active):
+        sequences = [[row for row in own if not row.draft.done] for own in sequences]
+        if not any(sequences):
             return
-        if not all(active):
-            cache.select([sequence for sequence, captions in enumerate(active * views) if captions])
-            active = [captions for captions in active if captions]
+        if not all(sequences):
+            cache.select([number for number, own in enumerate(sequences) if own])
+            sequences = [own for own in sequences if own]
         # A draft that has begun again takes a fresh tag, and so no longer sees its first attempt.
         steps = [
-            [
-                (row.token, row.decoder, tag + row.draft.attempt * len(rows[0]))
-                for tag, row in captions.items()
-            ]
-            for captions in active
+            [(row.token, row.decoder, tags[row] + row.draft.attempt * len(rows[0])) for row in own]
+            for own in sequences
         ]
-        states = cache.extend(*cache.pack(steps * views))
+        states = _gather(cache.extend(*cache.pack(steps)), [[*range(len(own))] for own in sequences])
 
 
-def _advance(row: Row, vocabulary: Vocabulary, log_chances: Tensor, guidance: float) -> None:
-    """Move `row` on by a token. `log_chances` is `[views, vocabulary]`."""
-    own, average = log_chances[0], log_chances[-1]
+def _gather(states: Tensor, columns: list[list[int]]) -> Tensor:
+    """Those `columns` of each sequence of `[sequences, n, width]`, in one list."""
+    places = [number * states.shape[1] + column for number, own in enumerate(columns) for column in own]
+    return states.flatten(0, 1)[torch.tensor(places, device=states.device)]
+
+
+def _advance(row: Row, vocabulary: Vocabulary, chances: Chances, guidance: float) -> None:
+    """Move `row` on by a token."""
     if not row.dictated and (
-        words := row.draft.steer(lambda pieces: own[vocabulary.find(pieces)].exp().sum().item())
+        words := row.draft.steer(lambda pieces: chances.of_any(vocabulary.find(pieces)))
     ):
         row.dictated.extend(vocabulary.tokenize(words))
     if row.dictated:
         row.token = row.dictated.popleft()
     elif not row.draft.done:
-        tokens = _plausible_tokens(row.draft, vocabulary, own)
-        guided = own[tokens] + guidance * row.draft.IS_GUIDED * (own[tokens] - average[tokens])
-        if row.random is None or not row.draft.is_varied:
-            row.token = tokens[int(guided.argmax())]
-        else:
-            weights = (guided / row.temperature).softmax(-1).tolist()
-            (row.token,) = row.random.choices(tokens, weights=weights)
+        row.token = _choose(row, vocabulary, chances, guidance)
         row.draft.write(vocabulary.pieces[row.token])
 
 
-def _plausible_tokens(draft: Draft, vocabulary: Vocabulary, log_chances: Tensor) -> list[int]:
-    plausible: list[int] = []
-    floor = -math.inf
-    for token, log_chance in _likeliest_first(log_chances, vocabulary.find(draft.choices())):
-        if log_chance <= floor or len(plausible) == _SHORTLIST:
-            break
-        if draft.allows(vocabulary.pieces[token]):
-            plausible.append(token)
-            floor = max(floor, log_chance + _PLAUSIBLE)
-    if not plausible:
-        raise RuntimeError(f"The model has no word with which to go on from {draft.text!r}.")
-    return plausible
+def _choose(row: Row, vocabulary: Vocabulary, chances: Chances, guidance: float) -> int:
+    """The rules are slow, so they are asked only about tokens that could win."""
 
+    def is_allowed(token: int) -> bool:
+        return chances.log_chance(token) > -math.inf and row.draft.allows(vocabulary.pieces[token])
 
-def _likeliest_first(log_chances: Tensor, choices: list[int]) -> Iterator[tuple[int, float]]:
-    if choices:
-        yield from sorted(zip(choices, log_chances[choices].tolist(), strict=True), key=lambda pair: -pair[1])
-        return
-    # Nearly always the shortlist is enough, and the whole vocabulary is never sorted.
-    for start, end in ((0, _SHORTLIST), (_SHORTLIST, len(log_chances))):
-        best = log_chances.topk(min(end, len(log_chances)))
-        yield from zip(best.indices[start:].tolist(), best.values[start:].tolist(), strict=True)
+    def score(token: int) -> float:
+        return chances.guided(token, guidance)
+
+    ranked = chances.likeliest_first(vocabulary.find(row.draft.choices()))
+    if (first := next(filter(is_allowed, ranked), None)) is None:
+        raise RuntimeError(f"The model has no word with which to go on from {row.draft.text!r}.")
+    floor = chances.log_chance(first) + _PLAUSIBLE
+    others = takewhile(lambda token: chances.log_chance(token) > floor, ranked)
+    if row.random is None or not row.draft.is_varied:
+        best_first = sorted([first, *islice(others, SHORTLIST - 1)], key=score, reverse=True)
+        return next(token for token in best_first if token == first or is_allowed(token))
+    tokens = [first, *islice(filter(is_allowed, others), SHORTLIST - 1)]
+    best = max(map(score, tokens))
+    return row.random.choices(
+        tokens, [math.exp((score(token) - best) / row.temperature) for token in tokens]
+    )[0]

@@ -7,11 +7,12 @@ from typing import Any, Self
 import torch
 from PIL import Image
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel, PreTrainedTokenizerFast
+from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel, PreTrainedTokenizerFast
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from .backbones import Backbone, quiet_loading
+from .backbones import Backbone, load_stock, quiet_loading
 from .caption_features import CaptionFeatures, token_roles
+from .linears import swap_linears
 
 # How far up the text encoder the token states are taken. Trained scorers and cached features depend on it.
 _STATE_DEPTH = 0.75
@@ -24,17 +25,19 @@ class DualEncoder(nn.Module):
         self.tokenizer = tokenizer
         self.processor = processor
         self.max_tokens: int = model.config.text_config.max_position_embeddings
+        # Not the pooling head, which reads its linear maps' weights itself.
+        for name in ("vision_model.encoder", "text_model.encoder"):
+            swap_linears(model.get_submodule(name))
         self.requires_grad_(False).eval()
 
     @classmethod
     def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
         folder = backbone.fetch(**hub_options)
         with quiet_loading():
-            model = AutoModel.from_pretrained(
-                folder, dtype=dtype, use_safetensors=True, trust_remote_code=False
-            )
-            if model.config.model_type not in ("clip", "siglip"):
-                raise ValueError(f"{backbone.name} is a {model.config.model_type} model, not CLIP or SigLIP.")
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            if config.model_type not in ("clip", "siglip"):
+                raise ValueError(f"{backbone.name} is a {config.model_type} model, not CLIP or SigLIP.")
+            model = load_stock(MODEL_MAPPING[type(config)], folder, dtype)
             # Not AutoTokenizer: SigLIP's needs sentencepiece and protobuf to give the same tokens.
             tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
             return cls(model, tokenizer, AutoImageProcessor.from_pretrained(folder, backend="pil"))

@@ -17,10 +17,12 @@ class GeneratorCache(TaggedCache):
         self._generators = generators
         self._memories: dict[int, list[Memory]] = {}
 
-    def start(self, features: Tensor, prompts: list[list[int]]) -> Tensor:
+    def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
+        if average is not None:
+            features = torch.cat([features, average[None].to(features)])
         wanted = {decoder % len(self._generators) for decoder, prompt in enumerate(prompts) if prompt}
         self._memories = {number: self._generators[number].remember(features) for number in wanted}
-        tags, ends = self._tag_prompts(0, prompts)
+        tags, ends = self._tag_prompts(prompts)
         tokens = torch.tensor([*chain.from_iterable(prompts)])
         return self.extend(tokens.expand(len(features), -1), tags.expand(len(features), -1, -1))[:, ends]
 

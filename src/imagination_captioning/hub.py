@@ -9,13 +9,11 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-import datasets.inspect
-import datasets.load
-import evaluate.loading
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration import ImaginationConfig
+from .import_watch import when_imported
 from .modeling import ImaginationModel
 from .pipeline import TASK, ImaginationPipeline
 from .presets import DEFAULT_PRESET, preset
@@ -31,8 +29,9 @@ def register() -> None:
     if TASK in PIPELINE_REGISTRY.supported_tasks:  # the package was reloaded
         return
     _register_pipeline()
-    _register_datasets()
-    _register_metrics()
+    # Captioning needs neither, and importing them would take a sixth of the time to the first caption.
+    when_imported("datasets", _register_datasets)
+    when_imported("evaluate", _register_metrics)
 
 
 def _register_pipeline() -> None:
@@ -55,6 +54,9 @@ def _register_pipeline() -> None:
 
 
 def _register_datasets() -> None:
+    import datasets.inspect
+    import datasets.load
+
     stock_factory = datasets.load.dataset_module_factory
 
     @wraps(stock_factory)
@@ -76,6 +78,8 @@ def _dataset_code_hash() -> str:
 
 
 def _register_metrics() -> None:
+    import evaluate.loading
+
     stock_factory = evaluate.loading.evaluation_module_factory
 
     @wraps(stock_factory)

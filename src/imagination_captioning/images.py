@@ -57,8 +57,7 @@ def load_image(source: ImageSource) -> Image.Image:
     if isinstance(source, Mapping) and source.keys() & {"bytes", "path"}:
         source = source.get("bytes") or source["path"]
     try:
-        # Pillow warns of sizes that are within our limit, and of broken metadata that we don't read.
-        with warnings.catch_warnings(action="ignore"), _open(source) as image:
+        with pillow_silenced(), _open(source) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             if 0 in image.size:
@@ -68,6 +67,14 @@ def load_image(source: ImageSource) -> Image.Image:
         raise
     except Exception as error:  # on a damaged file, decoders raise anything from SyntaxError to struct.error
         raise ImageError(f"{_name(source)}: {_cause(error)}") from error
+
+
+@contextmanager
+def pillow_silenced() -> Iterator[None]:
+    """It warns of sizes that are within our limit, and of broken metadata that we don't read."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif")
+        yield
 
 
 def find_file(path: Path) -> Path:

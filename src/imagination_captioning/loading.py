@@ -11,7 +11,9 @@ from .pipeline import ImaginationPipeline
 from .presets import DEFAULT_PRESET, find_model
 
 
-def load_captioner(name: str | None, device: str | None, dtype: torch.dtype | str) -> ImaginationModel:
+def load_captioner(
+    name: str | None, device: str | None, dtype: torch.dtype | str, cuda_graph: bool = False
+) -> ImaginationModel:
     """`name` is a preset's, a folder or a Hub id."""
     chosen = usable_device(device) if device else None
     source = find_model(name or DEFAULT_PRESET)
@@ -22,4 +24,5 @@ def load_captioner(name: str | None, device: str | None, dtype: torch.dtype | st
         model = ImaginationModel.from_pretrained(source, dtype=dtype)
     except SafetensorError as error:
         raise ValueError(f"{name}: its weights are damaged ({error}).") from error
-    return ImaginationPipeline(model=model, device=chosen).model  # on the device that a pipeline would take
+    # On the device that a pipeline would take.
+    return ImaginationPipeline(model=model, device=chosen, cuda_graph=cuda_graph).model

@@ -1,9 +1,8 @@
 """The captioner as one `PreTrainedModel`: encoder, two decoders, scorer and selector."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,10 +12,12 @@ from transformers.modeling_outputs import CausalLMOutput
 from .adapted_decoders import AdaptedDecoders
 from .adapters import Adapters
 from .backbones import Backbone, best_dtype, quiet_loading
+from .batches import batched
 from .configuration import ImaginationConfig
 from .decoders import Decoders
 from .dual_encoder import DualEncoder
 from .images import ImageSource, load_image
+from .int8 import check_device, quantize
 from .paper_decoders import PaperDecoders, new_generators
 from .prompted_decoders import PromptedDecoders
 from .scorer import CosineScorer, HeadsScorer, PictureScorer
@@ -27,14 +28,20 @@ from .settings import Settings, check_choice
 from .tower import Tower, empty_vision
 from .trunk import Trunk
 
-DTYPES = ("auto", "float32", "bfloat16", "float16", "float64")
+DTYPES = ("auto", "float32", "bfloat16", "float16", "float64", "int8")
 _ATTACHED = ("decoders.", "scorer.")  # the backbones, and second names for our own weights
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
-# A larger batch is decoded in parts, so that its key-value cache stays small.
-_CAPTIONS_AT_ONCE_ON_CPU = 32
-_CAPTIONS_AT_ONCE_ON_GPU = 1024
 
-Item = TypeVar("Item")
+
+class AtOnce(NamedTuple):
+    """How much of a batch a device takes in one go."""
+
+    pictures: int  # through the encoders and the scorer
+    captions: int  # through the decoders, whose key-value cache must stay small
+
+
+# One picture fills a CPU's cores, and its score then does not depend on the batch.
+_ON_CPU, _ON_GPU = AtOnce(pictures=1, captions=32), AtOnce(pictures=32, captions=1024)
 
 
 class Pixels(NamedTuple):
@@ -98,7 +105,7 @@ class ImaginationModel(PreTrainedModel):
 
     def own_weights(self, state_dict: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
         """The state dict without the backbones."""
-        weights = state_dict or self.state_dict()
+        weights = state_dict or {name: weight.detach() for name, weight in self.named_parameters()}
         return {name: weight for name, weight in weights.items() if not name.startswith(_ATTACHED)}
 
     @property
@@ -106,9 +113,16 @@ class ImaginationModel(PreTrainedModel):
         """That of the backbones. Our own weights stay in float32, so that saving them again loses nothing."""
         return self.scorer.encoder.model.dtype if hasattr(self, "scorer") else super().dtype
 
+    @property
+    def precision(self) -> str:
+        """The dtype as a user names it. In "int8", all but the encoders' linear maps are in `dtype`."""
+        return "int8" if self._is_int8 else str(self.dtype).removeprefix("torch.")
+
     def match_dtype_to_device(self) -> None:
         """After a move to another device, take that device's best dtype, unless the user chose one."""
-        if self._dtype_is_automatic and (dtype := best_dtype(self.device)) != self.dtype:
+        if self._is_int8:
+            check_device(self.device)
+        elif self._dtype_is_automatic and (dtype := best_dtype(self.device)) != self.dtype:
             # Not `to(dtype)`, which would round the rotary frequencies too.
             frozen = [self.scorer.encoder] if self.tower else [self.scorer.encoder, self.decoders.trunk]
             for weight in nn.ModuleList(frozen).parameters():
@@ -124,59 +138,64 @@ class ImaginationModel(PreTrainedModel):
             logits=self.decoders(self.decoders.trunk.encode(pixel_values), input_ids, style)
         )
 
-    @torch.inference_mode()
-    def caption(self, pictures: Sequence[Pixels], **parameters: Any) -> list[list[Caption]]:
+    def caption(self, pictures: Iterable[Pixels], **parameters: Any) -> list[list[Caption]]:
         """Caption pictures from `prepare`. The parameters and the results are the pipeline's."""
         settings = Settings.resolve(self.config, **parameters)
-        captions = []
-        for batch in self._batches(pictures, settings):
-            features = self.decoders.trunk.encode(torch.stack([pixels.trunk for pixels in batch]))
-            # One at a time, so that a score does not depend on the batch. A literal caption needs none.
-            embeddings = (self.scorer.encoder.embed_images(pixels.scorer[None])[0] for pixels in batch)
-            captions += self._write_and_select(features, embeddings, settings)
-        return captions
+        return list(self.caption_encoded(self.encode(pictures, settings), settings))
 
     @torch.inference_mode()
     def caption_encoded(self, pictures: Iterable[Encoded], settings: Settings) -> Iterator[list[Caption]]:
-        """As `caption`, for pictures from the feature cache."""
-        for batch in self._batches(pictures, settings):
-            features, embeddings = (torch.stack(part).to(self.device) for part in zip(*batch, strict=True))
-            yield from self._write_and_select(features, iter(embeddings), settings)
+        """As `caption`, for pictures from `encode` or from the feature cache."""
+        at_once = self._at_once
+        for batch in batched(pictures, max(1, at_once.captions // (settings.num_candidates + 1))):
+            features = torch.stack([each.features for each in batch]).to(self.device)
+            candidates = self.decoders.write(features, self.average_picture, settings)
+            for part in batched(zip(batch, candidates, strict=True), at_once.pictures):
+                embeddings = [encoded.embedding.to(self.device) for encoded, _ in part]
+                scores = self.scorer.against(embeddings, [written.imaginative for _, written in part])
+                yield from (
+                    select(written, own, settings) for (_, written), own in zip(part, scores, strict=True)
+                )
 
-    def _batches(self, pictures: Iterable[Item], settings: Settings) -> Iterator[list[Item]]:
-        most = _CAPTIONS_AT_ONCE_ON_CPU if self.device.type == "cpu" else _CAPTIONS_AT_ONCE_ON_GPU
-        at_once = max(1, most // (settings.num_candidates + 1))
-        waiting = iter(pictures)
-        while batch := list(islice(waiting, at_once)):
-            yield batch
+    @torch.inference_mode()
+    def encode(self, pictures: Iterable[Pixels], settings: Settings) -> Iterator[Encoded]:
+        """Each picture as soon as it comes. A literal caption needs no embedding, so that one is empty."""
+        for batch in batched(pictures, self._at_once.pictures):
+            tiles, pixels = map(torch.stack, zip(*batch, strict=True))
+            is_scored = settings.style != "literal"
+            embeddings = self.scorer.encoder.embed_images(pixels) if is_scored else torch.empty(len(batch), 0)
+            yield from map(Encoded, self.decoders.trunk.encode(tiles), embeddings)
 
-    def _write_and_select(
-        self, features: Tensor, embeddings: Iterator[Tensor], settings: Settings
-    ) -> list[list[Caption]]:
-        captions = []
-        for written in self.decoders.write(features, self.average_picture, settings):
-            scores = self.scorer.against(next(embeddings), written.imaginative) if written.imaginative else []
-            captions.append(select(written, scores, settings))
-        return captions
+    @property
+    def _at_once(self) -> AtOnce:
+        return _ON_CPU if self.device.type == "cpu" else _ON_GPU
 
     def _attach_backbones(self, dtype: torch.dtype | str | None, **hub_options: Any) -> None:
         name = str(dtype or "auto").removeprefix("torch.")
         check_choice("dtype", name, DTYPES)
-        self._dtype_is_automatic = name == "auto"
-        chosen = best_dtype(self.device) if self._dtype_is_automatic else getattr(torch, name)
+        self._dtype_is_automatic, self._is_int8 = name == "auto", name == "int8"
+        if self._is_int8:
+            check_device(self.device)
+        chosen = best_dtype(self.device) if name in ("auto", "int8") else getattr(torch, name)
+
+        def load(kind: Any, backbone: Backbone) -> Any:
+            loaded = kind.load(backbone, chosen, **hub_options).to(self.device)
+            if self._is_int8:  # before the next one loads, which keeps the peak of memory low
+                quantize(loaded.vision if kind is Trunk else loaded)
+            return loaded
 
         config = self.config
         trunk = Backbone(config.trunk, config.trunk_revision).pinned(**hub_options)
         dual_encoder = Backbone(config.dual_encoder, config.dual_encoder_revision).pinned(**hub_options)
         config.trunk, config.trunk_revision = trunk
         config.dual_encoder, config.dual_encoder_revision = dual_encoder
-        encoder = DualEncoder.load(dual_encoder, chosen, **hub_options).to(self.device)
+        encoder = load(DualEncoder, dual_encoder)
         if config.decoder_kind == "paper":
-            tower = Tower.of(encoder) if trunk == dual_encoder else Tower.load(trunk, chosen, **hub_options)
-            tower.vision = self.tower or tower.vision.to(self.device)
+            tower = Tower.of(encoder) if trunk == dual_encoder else load(Tower, trunk)
+            tower.vision = self.tower or tower.vision
             self.decoders = PaperDecoders(config, tower, self.generators)
         else:
-            frozen = Trunk.load(trunk, chosen, **hub_options).to(self.device)
+            frozen = load(Trunk, trunk)
             if config.decoder_kind == "adapted":
                 self.decoders = AdaptedDecoders(config, frozen, self.adapters)
             else:

@@ -3,15 +3,18 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from itertools import islice
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from PIL import Image
 from torch.utils.data import Dataset
 from transformers import Pipeline
 
+from .batches import batched
 from .images import ImageError, ImageSource
-from .modeling import ImaginationModel, Pixels
+from .modeling import ImaginationModel
+from .opening import around_errors, opened_ahead, or_error
 from .selector import Caption
 from .settings import Settings, check_choice, check_number
 
@@ -36,9 +39,11 @@ class ImaginationPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = False  # type: ignore[assignment]
     _load_feature_extractor = _load_tokenizer = False  # type: ignore[assignment]
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, cuda_graph: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.model.match_dtype_to_device()
+        if cuda_graph:
+            self.model.decoders.use_cuda_graph(self.model.device)
         self._check(self._batch_size, **self._forward_params)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
@@ -49,7 +54,7 @@ class ImaginationPipeline(Pipeline):
         if _is_one_picture(inputs):
             return next(self._stream([inputs], 1, **parameters))
         results = self._stream(inputs, batch_size or _DEFAULT_BATCH_SIZE, **parameters)
-        return list(results) if isinstance(inputs, Sized) and not isinstance(inputs, Dataset) else results
+        return results if _comes_lazily(inputs) else list(results)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # The stock method also copies our code, and the folder then loads only with `trust_remote_code`.
@@ -80,20 +85,24 @@ class ImaginationPipeline(Pipeline):
     def _stream(
         self, images: Iterable[ImageSource], batch_size: int, on_error: str = "raise", **parameters: Any
     ) -> Iterator[list[Caption]]:
-        prepared = (self._prepare(image, on_error) for image in images)
-        while batch := list(islice(prepared, batch_size)):
-            with self.device_placement():
-                results = iter(self._forward([pixels for pixels in batch if pixels], **parameters))
-            yield from (next(results) if pixels else [] for pixels in batch)
+        prepare = self.preprocess if on_error == "raise" else partial(or_error, self.preprocess)
+        work = partial(self._forward, **parameters)
+        if _comes_lazily(images):
+            # Each is opened before the next is asked for, since a generator may reuse or remove it.
+            batches: Any = map(nullcontext, batched(map(prepare, images), batch_size))
+        else:
+            batches = (opened_ahead(batch, prepare, self.device) for batch in batched(images, batch_size))
+        for batch in batches:
+            with batch as opened, self.device_placement():
+                results = around_errors(work, opened)
+            for result in results:
+                if isinstance(result, ImageError):
+                    warnings.warn(str(result), stacklevel=2)
+                yield [] if isinstance(result, ImageError) else result
 
-    def _prepare(self, image: ImageSource, on_error: str) -> Pixels | None:
-        try:
-            return self.preprocess(image)
-        except ImageError as error:
-            if on_error == "raise":
-                raise
-            warnings.warn(str(error), stacklevel=2)
-            return None
+
+def _comes_lazily(images: Iterable[ImageSource]) -> bool:
+    return not isinstance(images, Sized) or isinstance(images, Dataset)
 
 
 def _is_one_picture(inputs: object) -> bool:

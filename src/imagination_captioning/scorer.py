@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import chain
 
+import torch
 from torch import Tensor, nn
 
 from .caption_features import CaptionFeatures, plain_caption
@@ -10,7 +12,7 @@ from .configuration import ImaginationConfig
 from .dual_encoder import DualEncoder
 from .scorer_heads import ScorerHeads
 
-_TEXTS_AT_ONCE = 8
+_TEXTS_AT_ONCE = 8  # for each picture
 
 
 class PictureScorer(nn.Module, ABC):
@@ -20,22 +22,29 @@ class PictureScorer(nn.Module, ABC):
 
     def forward(self, pixels: Tensor, captions: Sequence[str]) -> list[float]:
         """The score of each caption of one picture, `[3, size, size]`."""
-        return self.against(self.encoder.embed_images(pixels[None])[0], captions)
+        return self.against(self.encoder.embed_images(pixels[None]), [captions])[0]
 
-    def against(self, picture: Tensor, captions: Sequence[str]) -> list[float]:
-        """The same, given the picture's embedding."""
-        captions = [plain_caption(caption) for caption in captions]
-        distinct = list(dict.fromkeys(captions))
-        self.encoder.warn_of_long(distinct)
-        scores: dict[str, float] = {}
-        for start in range(0, len(distinct), _TEXTS_AT_ONCE):
-            texts = distinct[start : start + _TEXTS_AT_ONCE]
-            features = CaptionFeatures.stack(self.encoder.read_texts(texts), picture.device)
-            scores.update(zip(texts, self._scores(picture, features).tolist(), strict=True))
-        return [scores[caption] for caption in captions]
+    def against(
+        self, pictures: Sequence[Tensor] | Tensor, captions: Sequence[Sequence[str]]
+    ) -> list[list[float]]:
+        """The same for several pictures, given their embeddings."""
+        pairs = [[(number, plain_caption(text)) for text in own] for number, own in enumerate(captions)]
+        distinct = list(dict.fromkeys(chain.from_iterable(pairs)))
+        self.encoder.warn_of_long([text for _, text in distinct])
+        scores: dict[tuple[int, str], float] = {}
+        at_once = _TEXTS_AT_ONCE * len(captions)
+        for start in range(0, len(distinct), at_once):
+            part = distinct[start : start + at_once]
+            embeddings = torch.stack([pictures[number] for number, _ in part])
+            features = CaptionFeatures.stack(
+                self.encoder.read_texts([text for _, text in part]), embeddings.device
+            )
+            scores.update(zip(part, self._scores(embeddings, features).tolist(), strict=True))
+        return [[scores[pair] for pair in own] for own in pairs]
 
     @abstractmethod
-    def _scores(self, picture: Tensor, captions: CaptionFeatures) -> Tensor: ...
+    def _scores(self, pictures: Tensor, captions: CaptionFeatures) -> Tensor:
+        """Of each caption, with the picture in the same row."""
 
 
 class CosineScorer(PictureScorer):
@@ -45,8 +54,8 @@ class CosineScorer(PictureScorer):
         super().__init__(encoder)
         self.config = config
 
-    def _scores(self, picture: Tensor, captions: CaptionFeatures) -> Tensor:
-        cosines = captions.embedding @ picture
+    def _scores(self, pictures: Tensor, captions: CaptionFeatures) -> Tensor:
+        cosines = (captions.embedding * pictures).sum(-1)
         return (self.config.score_slope * (cosines - self.config.score_midpoint)).sigmoid()
 
 
@@ -57,5 +66,5 @@ class HeadsScorer(PictureScorer):
         super().__init__(encoder)
         self.heads = heads
 
-    def _scores(self, picture: Tensor, captions: CaptionFeatures) -> Tensor:
-        return self.heads.score(self.heads(captions).against(picture).raw(self.heads.config.gamma))
+    def _scores(self, pictures: Tensor, captions: CaptionFeatures) -> Tensor:
+        return self.heads.score(self.heads(captions).against(pictures).raw(self.heads.config.gamma))

@@ -19,8 +19,11 @@ class TaggedCache(ABC):
     _tags: Tensor | None = None  # [pictures, length, 2]
 
     @abstractmethod
-    def start(self, features: Tensor, prompts: list[list[int]]) -> Tensor:
-        """Read the pictures and the prompts. Gives each one's last state: `[pictures, decoders, width]`."""
+    def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
+        """Read the pictures and the prompts. Gives each one's last state: `[pictures, decoders, width]`.
+
+        The `average` picture, if there is one, comes last among the pictures.
+        """
 
     @abstractmethod
     def extend(self, tokens: Tensor, tags: Tensor) -> Tensor:
@@ -55,9 +58,10 @@ class TaggedCache(ABC):
         return visible.tril(self._tags.shape[1] - tags.shape[1])
 
     @staticmethod
-    def _tag_prompts(shared: int, prompts: list[list[int]]) -> tuple[Tensor, list[int]]:
-        """The tags of `shared` tokens and the prompts behind them, and where each prompt ends."""
-        tags, ends = [(SHARED, SHARED)] * shared, []
+    def _tag_prompts(prompts: list[list[int]]) -> tuple[Tensor, list[int]]:
+        """The tags of the prompts' tokens, and where each prompt ends."""
+        tags: list[tuple[int, int]] = []
+        ends = []
         for decoder, prompt in enumerate(prompts):
             tags += [(decoder, SHARED)] * len(prompt)
             ends.append(len(tags) - 1)

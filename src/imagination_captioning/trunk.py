@@ -1,5 +1,6 @@
 """The frozen vision-language model under both decoders: SmolVLM, or another of the Idefics3 family."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,9 @@ from PIL import Image
 from torch import Tensor, nn
 from transformers import Idefics3ForConditionalGeneration, PreTrainedTokenizerFast
 
-from .backbones import Backbone, quiet_loading
+from .backbones import Backbone, load_stock, quiet_loading
+from .language import Language
+from .linears import FrozenLinear, swap_linears
 
 # SmolVLM's chat format for a picture in one tile. The picture comes first, so every prompt shares its prefix.
 _BEFORE_PICTURE = "<|im_start|>User:<fake_token_around_image><global-img>"
@@ -21,8 +24,10 @@ class Trunk(nn.Module):
         super().__init__()
         self.vision = model.model.vision_model
         self.connector = model.model.connector
-        self.language = model.model.text_model
-        self.head = model.lm_head
+        self.language = Language(model.model.text_model)
+        self.head = FrozenLinear(model.lm_head)
+        for part in (self.vision, self.connector):
+            swap_linears(part)
         self.tokenizer = tokenizer
         self.tile_size: int = self.vision.config.image_size
         self.end_token: int = self.tokenize(_END_OF_TURN, as_text=False)[0]
@@ -32,9 +37,9 @@ class Trunk(nn.Module):
     def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
         folder = backbone.fetch(**hub_options)
         with quiet_loading():
-            model = Idefics3ForConditionalGeneration.from_pretrained(
-                folder, dtype=dtype, use_safetensors=True
-            )
+            model = load_stock(Idefics3ForConditionalGeneration, folder, dtype)
+            if (kind := model.config.text_config.model_type) != "llama":
+                raise ValueError(f"{backbone.name}: its language model is a {kind}, not a llama.")
             return cls(model, PreTrainedTokenizerFast.from_pretrained(folder))
 
     def prepare(self, image: Image.Image) -> Tensor:
@@ -44,29 +49,23 @@ class Trunk(nn.Module):
 
     def encode(self, pixels: Tensor) -> Tensor:
         """`[pictures, 3, size, size]` to `[pictures, tokens, width]`: 64 by 576 for SmolVLM-256M."""
-        pixels = pixels.to(self.head.weight)
+        pixels = pixels.to(self.language.norm.weight)
         # On a CPU one tile already fills the cores, and a batch would only multiply the memory.
         chunks = pixels.split(1) if pixels.is_cpu else [pixels]
         return torch.cat([self.connector(self.vision(chunk).last_hidden_state) for chunk in chunks])
 
-    def prefix(self, features: Tensor) -> Tensor:
-        """Encoded pictures in their chat markup: `[pictures, tokens + markup, width]`."""
+    def prefix(self, features: Tensor, instruction: Sequence[int]) -> Tensor:
+        """Encoded pictures in their chat markup, and then `instruction`: `[pictures, length, width]`."""
+        opening, closing = (self.tokenize(each, as_text=False) for each in (_BEFORE_PICTURE, _AFTER_PICTURE))
         before, after = (
-            self.embed(torch.tensor(self.tokenize(markup, as_text=False))).expand(len(features), -1, -1)
-            for markup in (_BEFORE_PICTURE, _AFTER_PICTURE)
+            self.embed(torch.tensor(tokens)).expand(len(features), -1, -1)
+            for tokens in (opening, [*closing, *instruction])
         )
         return torch.cat([before, features.to(before), after], dim=1)
 
     def instruction(self, prompt: str) -> list[int]:
         """The tokens between the picture's prefix and the answer to `prompt`."""
         return self.tokenize(prompt) + self.tokenize(f"{_END_OF_TURN}\nAssistant:", as_text=False)
-
-    def projections(self) -> list[dict[str, nn.Linear]]:
-        """Each language layer's linear maps, by name: "q_proj" and six more."""
-        return [
-            {name.split(".")[-1]: part for name, part in layer.named_modules() if isinstance(part, nn.Linear)}
-            for layer in self.language.layers
-        ]
 
     def embed(self, tokens: Tensor) -> Tensor:
         return self.language.embed_tokens(tokens.to(self.head.weight.device))

@@ -18,7 +18,7 @@ class Vocabulary(ABC):
     def __init__(self, pieces: dict[int, str], stops: list[int], size: int) -> None:
         self.pieces = pieces
         self._tokens = {text: token for token, text in pieces.items()}
-        self._stops = stops
+        self._stops = torch.tensor(stops)
         self._unusable = torch.ones(size, dtype=torch.bool)
         self._unusable[list(pieces)] = False
 
@@ -26,8 +26,9 @@ class Vocabulary(ABC):
     def tokenize(self, text: str) -> list[int]: ...
 
     def log_chances(self, logits: Tensor) -> Tensor:
-        """Log-probabilities on the CPU. Every way to end counts as a stop, and unusable tokens get -inf."""
-        log_chances = logits.float().log_softmax(-1).cpu()
+        """Log-probabilities. Every way to end counts as a stop, and unusable tokens get -inf."""
+        self._stops, self._unusable = self._stops.to(logits.device), self._unusable.to(logits.device)
+        log_chances = logits.float().log_softmax(-1)
         log_chances[..., self._tokens[STOP]] = log_chances[..., self._stops].logsumexp(-1)
         return log_chances.masked_fill_(self._unusable, -math.inf)
 
@@ -40,7 +41,8 @@ class TrunkVocabulary(Vocabulary):
     """Those of the trunk's tokens that match `usable`."""
 
     def __init__(self, trunk: Trunk, usable: re.Pattern[str]) -> None:
-        texts = trunk.tokenizer.batch_decode([[token] for token in range(len(trunk.tokenizer))])
+        tokens = [[token] for token in range(len(trunk.tokenizer))]
+        texts = trunk.tokenizer.backend_tokenizer.decode_batch(tokens, skip_special_tokens=False)
         super().__init__(
             {token: text for token, text in enumerate(texts) if usable.fullmatch(text) or text == STOP},
             [trunk.end_token, *(token for token, text in enumerate(texts) if text in (STOP, "!"))],

@@ -27,8 +27,8 @@ def _writing(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="Captions (the model has a default for each)")
 
 
-def _model(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Model")
+def _model(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Model")
 
 
 def caption(
@@ -65,7 +65,10 @@ def caption(
     device: Annotated[
         str | None, _model("cpu, cuda, cuda:1, mps... Left out: a GPU if there is one.")
     ] = None,
-    dtype: Annotated[str, _model("auto, float32, bfloat16 or float16.")] = "auto",
+    dtype: Annotated[str, _model("auto, float32, bfloat16, float16, or on a CPU int8.")] = "auto",
+    cuda_graph: Annotated[
+        bool, _model("Replay each step of decoding as one CUDA graph.", "--cuda-graph")
+    ] = False,
 ) -> None:
     """Give pictures a literal caption and a simile, and choose between them.
 
@@ -88,14 +91,14 @@ def caption(
         "max_new_tokens": max_new_tokens,
     }
     with one_line_errors(), Ranks() as ranks:
+        load = partial(load_captioner, model, ranks.device(device), dtype, cuda_graph)
         if not ranks.is_first:
-            captioner = load_captioner(model, ranks.device(device), dtype)
-            ranks.serve(partial(caption_share, captioner, parameters))
+            ranks.serve(partial(caption_share, load(), parameters))
             return
         destination = Output.choose(output, format, overwrite, paths)
         run = CaptionRun(paths, destination, parameters, batch_size, ranks)
         if run.files:
-            run.caption_all(load_captioner(model, ranks.device(device), dtype), as_json=json)
+            run.caption_all(load(), as_json=json)
         ranks.dismiss()
     if run.failures:
         raise typer.Exit(1)

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel
+from imagination_captioning.batches import batched
 from imagination_captioning.data.caption_journal import Journal, run_id
 from imagination_captioning.data.caption_writers import text_file_of, write_text_file
 from imagination_captioning.data.picture_files import find_pictures
+from imagination_captioning.opening import around_errors, opened_ahead, or_error
 from imagination_captioning.pipeline import MAX_BATCH_SIZE
 from imagination_captioning.selector import Caption
 from imagination_captioning.settings import Settings, check_number
@@ -44,8 +46,7 @@ class CaptionRun:
                 tell(f"Going on from an earlier run, which captioned {len(journal)} pictures.")
             with progress_bar() as bar:
                 task = bar.add_task("Captioning", total=len(self.files))
-                for start in range(0, len(self.files), self._batch_size):
-                    batch = self.files[start : start + self._batch_size]
+                for batch in batched(self.files, self._batch_size, first=self._ranks.count):
                     results = self._caption_batch(model, batch, journal)
                     captioned += len(results)
                     if self._output.format == Format.TXT:
@@ -96,14 +97,9 @@ def caption_share(
     model: ImaginationModel, parameters: dict[str, Any], files: Sequence[str]
 ) -> list[list[Caption] | str]:
     """Each file's captions, or why it could not be read."""
-    pixels, errors = {}, {}
-    for file in files:
-        try:
-            pixels[file] = model.prepare(Path(file))
-        except ImageError as error:
-            errors[file] = str(error)
-    captions = dict(zip(pixels, model.caption([*pixels.values()], **parameters), strict=True))
-    return [errors.get(file) or captions[file] for file in files]
+    with opened_ahead(map(Path, files), partial(or_error, model.prepare), model.device) as opened:
+        results: list[Any] = around_errors(partial(model.caption, **parameters), opened)
+    return [str(result) if isinstance(result, ImageError) else result for result in results]
 
 
 def _print_json(results: dict[str, list[Caption]]) -> None:

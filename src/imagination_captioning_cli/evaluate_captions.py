@@ -67,7 +67,7 @@ def captions(
     seed: Annotated[int, typer.Option(help="For their sampling, nn's choice and the bootstrap.")] = 0,
     cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
     device: Device = None,
-    dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16 or float16.")] = "auto",
+    dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16, float16, or on a CPU int8.")] = "auto",
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The report's folder. By default caption-report, then -2."),

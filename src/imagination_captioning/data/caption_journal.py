@@ -18,7 +18,7 @@ from ..version import __version__
 
 def run_id(model: ImaginationModel, settings: Settings, *circumstances: object) -> str:
     """The same for two runs only if they would write the same captions, in the same `circumstances`."""
-    described = __version__, circumstances, settings, model.dtype, model.config.to_json_string()
+    described = __version__, circumstances, settings, model.precision, model.config.to_json_string()
     return hashlib.sha256(ascii(described).encode() + save(model.own_weights())).hexdigest()[:16]
 
 

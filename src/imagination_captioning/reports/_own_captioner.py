@@ -8,6 +8,7 @@ from typing import Any
 from ..data.caption_journal import run_id
 from ..data.spec import DataSpec
 from ..loading import load_captioner
+from ..selector import Caption
 from ..settings import Settings
 from ..training.encoded_pictures import EncodedPictures
 from ._caption_sets import Referenced
@@ -22,6 +23,7 @@ class OwnCaptioner(System):
         self._settings = Settings.resolve(self._model.config, **parameters)
         self._machine = machine
         self._encoded = EncodedPictures(self._model, machine.cache, machine.device, machine.track)
+        self._uses_cache = self._model.precision != "int8"  # its features would hide what int8 does
         self.kind = f"{self._model.config.generators}gen"
         self.settings = asdict(self._settings)
 
@@ -31,7 +33,8 @@ class OwnCaptioner(System):
         return saved_or_written([each.path for each in pictures], run, self._machine.cache, self._write)
 
     def _write(self, paths: list[str]) -> Iterator[Captions]:
-        self._encoded.trunk.encode_pictures(paths)
+        if self._uses_cache:
+            self._encoded.trunk.encode_pictures(paths)
         if self.kind == "2gen":
             yield from self._caption(paths, "auto")
             return
@@ -51,4 +54,13 @@ class OwnCaptioner(System):
     def _caption(self, paths: list[str], style: str) -> Iterator[Captions]:
         subject = None if style == "literal" else self._settings.subject
         settings = replace(self._settings, style=style, subject=subject)
-        return (best for best, *_ in self._encoded.caption(paths, settings))
+        results = (
+            self._encoded.caption(paths, settings) if self._uses_cache else self._from_files(paths, settings)
+        )
+        return (best for best, *_ in results)
+
+    def _from_files(self, paths: list[str], settings: Settings) -> Iterator[list[Caption]]:
+        encoded = self._model.encode(map(self._model.prepare, paths), settings)
+        yield from self._machine.track(
+            self._model.caption_encoded(encoded, settings), len(paths), "Captioning"
+        )

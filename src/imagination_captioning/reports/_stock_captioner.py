@@ -32,7 +32,7 @@ class StockCaptioner(System):
         automatic = str(best_dtype(torch.device(machine.device))).removeprefix("torch.")
         self.settings = {
             "revision": commit_of(self._backbone),
-            "dtype": automatic if machine.dtype == "auto" else machine.dtype,
+            "dtype": automatic if machine.dtype in ("auto", "int8") else machine.dtype,
             "prompt": comparison.prompt,
             "beams": comparison.beams,
         }

@@ -82,7 +82,6 @@ def _inherited(settings: CaptionerSettings, captions: list[str]) -> tuple[dict[s
 def _adapted(settings: CaptionerSettings) -> dict[str, Any]:
     backbone = backbone_named(settings.trunk, SMOLVLM).pinned()
     trunk = Trunk.load(backbone)
-    layers = trunk.projections()
     return {
         "decoder_kind": "adapted",
         "trunk": backbone.name,
@@ -90,8 +89,8 @@ def _adapted(settings: CaptionerSettings) -> dict[str, Any]:
         "picture_tokens": trunk.vision.embeddings.num_patches // trunk.connector.scale_factor**2,
         "hidden_size": trunk.head.in_features,
         "adapter_rank": settings.rank,
-        "adapter_layers": len(layers),
-        "adapter_shapes": {name: [part.in_features, part.out_features] for name, part in layers[0].items()},
+        "adapter_layers": len(trunk.language.layers),
+        "adapter_shapes": trunk.language.shapes,
     }
 
 

@@ -1,0 +1,129 @@
+"""Time the pipeline and `cscorer` against the same jobs in stock transformers, both sides in one run.
+
+python benchmarks/speed.py captions [--dtype auto int8] [--device cuda --batch 64 --cuda-graph]
+python benchmarks/speed.py cscorer --data artemis:DIR
+python benchmarks/speed.py encoder
+"""
+
+import argparse
+import time
+from collections import Counter
+from functools import partial
+from itertools import cycle, islice
+
+import evaluate
+import torch
+from stock_peer import StockCaptioner, StockScorer, open_picture
+from transformers import pipeline
+
+from imagination_captioning import sample_pictures
+from imagination_captioning.data.spec import DataSpec
+
+PEER = "stock transformers"
+CAPTIONS = ("caption", "subject_failure", "predicate_failure", "grammar_mistake")
+
+
+def timed(call):
+    """Every call here ends in Python values, so a GPU has finished too."""
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def report(title, seconds, count, unit):
+    print(f"{title}:")
+    for name, total in seconds.items():
+        print(f"  {name:28}{total / count:8.3f} s a {unit}{seconds[PEER] / total:7.2f}x", flush=True)
+
+
+def captions(options):
+    """The sides take turns on each call, so that a busy moment costs all alike."""
+    load = partial(pipeline, "imagination-captioning", device=options.device, cuda_graph=options.cuda_graph)
+    ours = {dtype: load(dtype=dtype) for dtype in options.dtype}
+    first = ours[options.dtype[0]]
+    peer = StockCaptioner(options.device, first.dtype)
+    sides = {f"{dtype}, one candidate": partial(each, num_candidates=1) for dtype, each in ours.items()}
+    sides[f"{options.dtype[0]}, default settings"] = first
+    pictures = sample_pictures()
+    batch = list(islice(cycle(pictures), options.batch))
+    print(f"{first.dtype} on {options.device}, {torch.get_num_threads()} threads")
+
+    jobs = {
+        "one picture": [[each] for each in pictures[: options.singles]],
+        "a batch": [batch] * options.batches,
+    }
+    for title, calls in jobs.items():
+        # A GPU must warm up for each shape. A CPU needs only to have touched the weights.
+        warm_up = [] if title == "a batch" and options.device == "cpu" else calls[:1]
+        seconds = Counter()
+        for number, call in enumerate([*warm_up, *calls]):
+            turns = {name: timed(partial(side, call, batch_size=len(call))) for name, side in sides.items()}
+            lengths = peer.lengths(next(iter(turns.values()))[1])
+            turns[PEER] = timed(partial(peer, call, lengths))
+            if number >= len(warm_up):
+                seconds.update({name: taken for name, (taken, _) in turns.items()})
+        report(title, seconds, sum(map(len, calls)), "picture")
+
+
+def cscorer(options):
+    """Each tuple's four captions against its picture. No picture comes twice, which would favour us."""
+    rows = {}
+    for row in DataSpec.parse(options.data).load("idc-ii")["test"]:
+        rows.setdefault(row["image_id"], row)
+        if len(rows) == options.tuples:
+            break
+    pairs = [(row["image"]["path"], row[column]) for row in rows.values() for column in CAPTIONS]
+    metric, peer = evaluate.load("cscorer"), StockScorer(options.device, torch.float32)
+
+    def ours(part):
+        return metric.compute(
+            predictions=[text for _, text in part], images=[path for path, _ in part], device=options.device
+        )
+
+    def stock(part):
+        for start in range(0, len(part), options.batch):
+            paths, texts = zip(*part[start : start + options.batch], strict=True)
+            peer([open_picture(path) for path in paths], list(texts))
+
+    ours(pairs[:4]), stock(pairs[:4])
+    seconds = Counter()
+    for part in (pairs[: len(pairs) // 8 * 4], pairs[len(pairs) // 8 * 4 :]):
+        seconds.update({"cscorer": timed(partial(ours, part))[0], PEER: timed(partial(stock, part))[0]})
+    report(f"{len(rows)} tuples", seconds, len(rows), "tuple")
+
+
+@torch.inference_mode()
+def encoder(options):
+    """How near the vision encoder runs to the rate of one large matrix product on this CPU."""
+    for dtype in options.dtype:
+        model = pipeline("imagination-captioning", device="cpu", dtype=dtype).model
+        trunk, tile = model.decoders.trunk, model.prepare(sample_pictures()[0]).trunk[None]
+        config, tokens = trunk.vision.config, trunk.vision.embeddings.num_patches
+        width, wide = config.hidden_size, config.intermediate_size
+        operations = config.num_hidden_layers * 4 * tokens * width * (2 * width + wide + tokens)
+        square = torch.randn(2048, 2048, dtype=model.dtype)
+        trunk.encode(tile)
+        seconds = Counter()
+        for _ in range(3):
+            seconds["encoder"] += timed(partial(trunk.encode, tile))[0] / (3 * operations)
+            seconds["product"] += timed(lambda square=square: [square @ square for _ in range(6)])[0] / (
+                36 * 2048**3
+            )
+        rate, matrix_rate = (1e-9 / each for each in seconds.values())
+        print(f"{dtype}: {rate:.1f} GFLOP/s, {rate / matrix_rate:.0%} of matmul's {matrix_rate:.1f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    jobs = {job.__name__: job for job in (captions, cscorer, encoder)}
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--dtype", nargs="+", default=["auto"], help="The peer takes that of the first.")
+    parser.add_argument("--cuda-graph", action="store_true")
+    parser.add_argument("--singles", type=int, default=6, help="How many pictures to time one by one.")
+    parser.add_argument("--batches", type=int, default=2)
+    parser.add_argument("--batch", type=int, default=8)
+    parser.add_argument("--data", default="sample")
+    parser.add_argument("--tuples", type=int, default=16)
+    arguments = parser.parse_args()
+    jobs[arguments.job](arguments)

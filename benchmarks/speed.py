@@ -17,6 +17,7 @@ from stock_peer import StockCaptioner, StockScorer, open_picture
 from transformers import pipeline
 
 from imagination_captioning import sample_pictures
+from imagination_captioning.batches import batched
 from imagination_captioning.data.spec import DataSpec
 
 PEER = "stock transformers"
@@ -30,10 +31,14 @@ def timed(call):
     return time.perf_counter() - start, result
 
 
-def report(title, seconds, count, unit):
+def report(title, turns, count, unit):
+    """Each of `turns` has every side's seconds. The range of their ratios shows how steady the machine is."""
     print(f"{title}:")
-    for name, total in seconds.items():
-        print(f"  {name:28}{total / count:8.3f} s a {unit}{seconds[PEER] / total:7.2f}x", flush=True)
+    for name in turns[0]:
+        own, peer = (sum(turn[side] for turn in turns) for side in (name, PEER))
+        ratios = [turn[PEER] / turn[name] for turn in turns]
+        spread = f"({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"  {name:26}{own / count:8.3f} s a {unit}{peer / own:7.2f}x {spread}", flush=True)
 
 
 def captions(options):
@@ -55,14 +60,12 @@ def captions(options):
     for title, calls in jobs.items():
         # A GPU must warm up for each shape. A CPU needs only to have touched the weights.
         warm_up = [] if title == "a batch" and options.device == "cpu" else calls[:1]
-        seconds = Counter()
-        for number, call in enumerate([*warm_up, *calls]):
-            turns = {name: timed(partial(side, call, batch_size=len(call))) for name, side in sides.items()}
-            lengths = peer.lengths(next(iter(turns.values()))[1])
-            turns[PEER] = timed(partial(peer, call, lengths))
-            if number >= len(warm_up):
-                seconds.update({name: taken for name, (taken, _) in turns.items()})
-        report(title, seconds, sum(map(len, calls)), "picture")
+        turns = []
+        for call in [*warm_up, *calls]:
+            runs = {name: timed(partial(side, call, batch_size=len(call))) for name, side in sides.items()}
+            runs[PEER] = timed(partial(peer, call, peer.lengths(next(iter(runs.values()))[1])))
+            turns.append({name: seconds for name, (seconds, _) in runs.items()})
+        report(title, turns[len(warm_up) :], sum(map(len, calls)), "picture")
 
 
 def cscorer(options):
@@ -81,15 +84,16 @@ def cscorer(options):
         )
 
     def stock(part):
-        for start in range(0, len(part), options.batch):
-            paths, texts = zip(*part[start : start + options.batch], strict=True)
+        for batch in batched(part, options.batch):
+            paths, texts = zip(*batch, strict=True)
             peer([open_picture(path) for path in paths], list(texts))
 
     ours(pairs[:4]), stock(pairs[:4])
-    seconds = Counter()
-    for part in (pairs[: len(pairs) // 8 * 4], pairs[len(pairs) // 8 * 4 :]):
-        seconds.update({"cscorer": timed(partial(ours, part))[0], PEER: timed(partial(stock, part))[0]})
-    report(f"{len(rows)} tuples", seconds, len(rows), "tuple")
+    turns = [
+        {"cscorer": timed(partial(ours, part))[0], PEER: timed(partial(stock, part))[0]}
+        for part in batched(pairs, len(CAPTIONS) * options.batch)
+    ]
+    report(f"{len(rows)} tuples", turns, len(rows), "tuple")
 
 
 @torch.inference_mode()
@@ -120,10 +124,10 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--dtype", nargs="+", default=["auto"], help="The peer takes that of the first.")
     parser.add_argument("--cuda-graph", action="store_true")
-    parser.add_argument("--singles", type=int, default=6, help="How many pictures to time one by one.")
+    parser.add_argument("--singles", type=int, default=8, help="How many pictures to time one by one.")
     parser.add_argument("--batches", type=int, default=2)
     parser.add_argument("--batch", type=int, default=8)
     parser.add_argument("--data", default="sample")
-    parser.add_argument("--tuples", type=int, default=16)
+    parser.add_argument("--tuples", type=int, default=24)
     arguments = parser.parse_args()
     jobs[arguments.job](arguments)

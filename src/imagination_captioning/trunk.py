@@ -45,7 +45,8 @@ class Trunk(nn.Module):
     def prepare(self, image: Image.Image) -> Tensor:
         """An RGB picture squashed into one tile: `[3, size, size]`, from -1 to 1."""
         tile = image.resize((self.tile_size, self.tile_size), Image.Resampling.LANCZOS)
-        return torch.from_numpy(np.array(tile)).permute(2, 0, 1) / 127.5 - 1
+        # In numpy, since on a thread of its own torch would start a second OpenMP team, which slows both.
+        return torch.from_numpy(np.asarray(tile, np.float32) / 127.5 - 1).permute(2, 0, 1)
 
     def encode(self, pixels: Tensor) -> Tensor:
         """`[pictures, 3, size, size]` to `[pictures, tokens, width]`: 64 by 576 for SmolVLM-256M."""

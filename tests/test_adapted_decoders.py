@@ -74,6 +74,16 @@ def test_logits_are_the_stock_trunks_with_one_adapter_merged_in_after_the_prefix
     torch.testing.assert_close(found, expected[:, 1:], atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_adapters_get_gradients_after_captioning_and_in_mixed_precision(tiny_captioner, mixed):
+    model = AutoModel.from_pretrained(tiny_captioner, dtype="float32")
+    pixels = model.prepare(PICTURES[0])
+    model.caption([pixels])
+    with torch.autocast("cpu", enabled=mixed):
+        model(pixels.trunk[None], torch.tensor([[40, 300, 280]])).logits.float().square().mean().backward()
+    assert all(weight.grad.any() for weight in model.adapters.parameters())
+
+
 def test_a_saved_pipeline_gives_the_same_captions_alone_and_in_a_batch(captioner, tmp_path):
     captioner.save_pretrained(tmp_path)
     model, report = AutoModel.from_pretrained(tmp_path, dtype="float32", output_loading_info=True)

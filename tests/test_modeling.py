@@ -9,8 +9,9 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, Idefics3ForConditionalGeneration, pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel, modeling, preset, sample_pictures
-from imagination_captioning.backbones import SIGLIP, SMOLVLM, best_dtype
+from imagination_captioning.backbones import SIGLIP, SMOLVLM, Backbone, best_dtype
 from imagination_captioning.presets import ASSETS
+from imagination_captioning.trunk import Trunk
 
 PICTURE = sample_pictures()[0]
 TOKENS = torch.tensor([[40, 300, 280, 61]])
@@ -116,6 +117,20 @@ def test_a_chosen_dtype_reaches_both_backbones(monkeypatch, tiny_checkpoint, dty
     found = {weight.dtype for part in (model.decoders, model.scorer) for weight in part.parameters()}
     assert found == {getattr(torch, dtype) if isinstance(dtype, str) else dtype}
     assert captioner(PICTURE)[0]["simile"]["comparison"]
+
+
+def test_a_trunk_in_shards_of_bfloat16_reads_as_the_stock_loader_reads_it(tiny_trunk, tmp_path):
+    shutil.copytree(
+        tiny_trunk.name, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.safetensors")
+    )
+    load = Idefics3ForConditionalGeneration.from_pretrained
+    load(tiny_trunk.name, dtype=torch.bfloat16).save_pretrained(tmp_path, max_shard_size="50KB")
+    assert len(list(tmp_path.glob("*.safetensors"))) > 1
+    ours, stock = Trunk.load(Backbone(str(tmp_path))), load(tmp_path, dtype=torch.float32)
+    assert ours.language.embed_tokens.weight.dtype == torch.bfloat16
+    torch.testing.assert_close(
+        ours.head(ours.embed(TOKENS)), stock.lm_head(stock.get_input_embeddings()(TOKENS))
+    )
 
 
 def test_an_automatic_dtype_is_chosen_again_on_another_device(monkeypatch, tiny_checkpoint):

@@ -74,5 +74,5 @@ def _joined(parts: Sequence[LowRank]) -> tuple[Tensor, Tensor]:
 
 def _change(down: Tensor, up: Tensor, gate: Tensor, inputs: Tensor, outputs: Tensor) -> Tensor:
     if inputs.dtype == down.dtype:
-        return outputs.addmm_(inputs.mm(down).mul_(gate), up)
+        return outputs.addmm(inputs.mm(down).mul_(gate), up)
     return outputs.add_(inputs.to(down.dtype).mm(down).mul_(gate).mm(up))  # the adapters stay in float32

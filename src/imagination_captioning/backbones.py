@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
-from safetensors import safe_open
-from transformers import AutoConfig
 from transformers.utils.logging import set_tqdm_hook
 
 # Settings, tokenizers and safetensors from the top of a repository: no pickles, no other tools' exports.
@@ -53,23 +51,6 @@ SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2
 def backbone_named(name: str | None, default: Backbone) -> Backbone:
     """A Hub id or a folder. The default's own name stands for its commit too."""
     return default if name in (None, default.name) else Backbone(str(name))
-
-
-def load_stock(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
-    """`kind.from_pretrained(folder)`, in less memory.
-
-    That would map the whole file, and keep it in memory beside every weight that is then cast or packed.
-    Here only the embeddings are mapped, of which few rows are ever read.
-    """
-    weights = {}
-    for file in sorted(folder.glob("model*.safetensors")):
-        with safe_open(file, "pt", backend="pread") as read, safe_open(file, "pt") as mapped:
-            for name in read.offset_keys():
-                weights[name] = (mapped if "embed" in name else read).get_tensor(name).to(dtype)
-    if not weights:
-        raise OSError(f"{folder}: it has no model.safetensors, and no other kind of weights is read.")
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    return kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
 
 
 def usable_device(name: str | None) -> torch.device:

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel, PreTrainedTokenizerFast
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from .backbones import Backbone, load_stock, quiet_loading
+from .backbones import Backbone, quiet_loading
 from .caption_features import CaptionFeatures, token_roles
 from .linears import swap_linears
+from .memory import load_stock
 
 # How far up the text encoder the token states are taken. Trained scorers and cached features depend on it.
 _STATE_DEPTH = 0.75

@@ -4,8 +4,6 @@ torch lays a weight out for its kernel at every call, and for a few tokens that 
 These do it once, with the oneDNN operators that `torch.compile` uses for frozen weights.
 """
 
-import ctypes
-import platform
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Self
@@ -13,8 +11,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from .memory import release_freed_memory
+
 _TYPICAL_TOKENS = 256  # the layout is chosen for this many, and serves any number
-_LIBC, _ = platform.libc_ver()
 
 
 class FrozenLinear(nn.Module):
@@ -23,7 +22,7 @@ class FrozenLinear(nn.Module):
     def __init__(self, *parts: Any) -> None:
         """It gives the outputs of all the `parts`, side by side."""
         super().__init__()
-        _release_freed_memory()
+        release_freed_memory()
         self.weight = _side_by_side([part.weight for part in parts])
         biases = [part.bias for part in parts if part.bias is not None]
         self.bias = _side_by_side(biases) if biases else None
@@ -31,15 +30,14 @@ class FrozenLinear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         weight: Tensor = self.weight  # read once, since another thread may swap it
+        if inputs.requires_grad or weight.requires_grad or torch.is_autocast_enabled("cpu"):
+            return self._plain_product(inputs, self.unpack() if weight.is_mkldnn else weight)
         if not weight.is_mkldnn:
-            is_frozen = torch.is_inference_mode_enabled() and not weight.requires_grad
-            if not (is_frozen and weight.is_cpu and can_pack(weight.dtype)):
+            if not (torch.is_inference_mode_enabled() and weight.is_cpu and can_pack(weight.dtype)):
                 return self._plain_product(inputs, weight)
             with torch.inference_mode(False):  # or it could never be trained again
                 weight = self.weight = nn.Parameter(self._pack(weight), requires_grad=False)
-            _release_freed_memory()
-        elif inputs.requires_grad or weight.requires_grad:
-            return self._plain_product(inputs, self.unpack())
+            release_freed_memory()
         return self._packed_product(inputs, weight)
 
     def unpack(self) -> Tensor:
@@ -89,12 +87,6 @@ def swap_linears(module: nn.Module, old: type = nn.Linear, new: type[FrozenLinea
             setattr(module, name, new(child))
         else:
             swap_linears(child, old, new)
-
-
-def _release_freed_memory() -> None:
-    """glibc keeps the space of a weight that was replaced, and seldom finds a use for it."""
-    if _LIBC == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 @cache

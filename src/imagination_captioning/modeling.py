@@ -18,6 +18,7 @@ from .decoders import Decoders
 from .dual_encoder import DualEncoder
 from .images import ImageSource, load_image
 from .int8 import check_device, quantize
+from .memory import release_freed_memory
 from .paper_decoders import PaperDecoders, new_generators
 from .prompted_decoders import PromptedDecoders
 from .scorer import CosineScorer, HeadsScorer, PictureScorer
@@ -150,6 +151,7 @@ class ImaginationModel(PreTrainedModel):
         for batch in batched(pictures, max(1, at_once.captions // (settings.num_candidates + 1))):
             features = torch.stack([each.features for each in batch]).to(self.device)
             candidates = self.decoders.write(features, self.average_picture, settings)
+            release_freed_memory()
             for part in batched(zip(batch, candidates, strict=True), at_once.pictures):
                 embeddings = [encoded.embedding.to(self.device) for encoded, _ in part]
                 scores = self.scorer.against(embeddings, [written.imaginative for _, written in part])

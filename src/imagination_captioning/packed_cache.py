@@ -127,7 +127,8 @@ class PackedCache(TaggedCache):
         def attend(layer: int, heads: Tensor) -> Tensor:
             rows = in_rows(heads).transpose(1, 2)  # [pictures, heads, n, head width]
             queries, news = rows.split([language.query_heads, 2 * language.key_heads], 1)
-            keys, values = memories[layer].index_copy_(2, slots, news)[:, :, :length].chunk(2, 1)
+            memory = memories[layer].index_copy_(2, slots, news.to(embeddings.dtype))
+            keys, values = memory[:, :, :length].chunk(2, 1)
             lined_up = queries.reshape(pictures, language.key_heads, group * n, -1)
             mixed = nn.functional.scaled_dot_product_attention(lined_up, keys, values, mask)
             return flat(mixed.reshape(queries.shape).transpose(1, 2).flatten(2))

@@ -9,9 +9,10 @@ from PIL import Image
 from torch import Tensor, nn
 from transformers import Idefics3ForConditionalGeneration, PreTrainedTokenizerFast
 
-from .backbones import Backbone, load_stock, quiet_loading
+from .backbones import Backbone, quiet_loading
 from .language import Language
 from .linears import FrozenLinear, swap_linears
+from .memory import load_stock
 
 # SmolVLM's chat format for a picture in one tile. The picture comes first, so every prompt shares its prefix.
 _BEFORE_PICTURE = "<|im_start|>User:<fake_token_around_image><global-img>"
@@ -69,7 +70,8 @@ class Trunk(nn.Module):
         return self.tokenize(prompt) + self.tokenize(f"{_END_OF_TURN}\nAssistant:", as_text=False)
 
     def embed(self, tokens: Tensor) -> Tensor:
-        return self.language.embed_tokens(tokens.to(self.head.weight.device))
+        like = self.language.norm.weight
+        return self.language.embed_tokens(tokens.to(like.device)).to(like.dtype)
 
     def tokenize(self, text: str, as_text: bool = True) -> list[int]:
         """With `as_text`, something like "<image>" in a user's words is spelt out rather than obeyed."""

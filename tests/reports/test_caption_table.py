@@ -7,6 +7,7 @@ from transformers import pipeline
 from typer.testing import CliRunner
 
 from imagination_captioning.decoders import Candidates, Decoders
+from imagination_captioning.linears import can_pack
 from imagination_captioning.metrics.diversity import training_wordings
 from imagination_captioning.reports._caption_figures import found_rate, text_figures
 from imagination_captioning.selector import select
@@ -79,6 +80,16 @@ def test_the_report_measures_what_the_pipeline_writes_beside_the_baseline(evalua
     assert files == ["captions", "results.json", "table.md", "table.tex"]
     assert "| tautologies | 0.0% |" in (tmp_path / "report/table.md").read_text()
     assert "Pass --overwrite" in evaluate().stderr
+
+
+@pytest.mark.skipif(not can_pack(torch.int8), reason="needs an x86 CPU")
+def test_int8_is_judged_on_its_own_encoding_and_not_on_the_caches(evaluate, tiny_captioner, tmp_path):
+    result = evaluate("--limit", 2, "--dtype", "int8", "--device", "cpu", "--baseline", "none", "--json")
+    ((ours,),) = (table["rows"] for table in json.loads(result.stdout)["tables"])
+    captioner = pipeline("imagination-captioning", model=str(tiny_captioner), dtype="int8", device="cpu")
+    for row in ours["captions"]:
+        assert captioner(row["file"])[0].items() <= row.items()
+    assert not list((tmp_path / "cache").rglob("trunk/*/*"))
 
 
 def test_a_stopped_run_captions_no_picture_twice(evaluate, monkeypatch):

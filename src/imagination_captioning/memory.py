@@ -24,8 +24,9 @@ def load_stock(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
     for file in sorted(folder.glob("model*.safetensors")):
         with safe_open(file, "pt", backend="pread") as read, safe_open(file, "pt") as mapped:
             for name in read.offset_keys():
-                stored = (mapped if "embed" in name else read).get_tensor(name)
-                weights[name] = stored.to(dtype)
+                stored = mapped.get_tensor(name)  # none of which is read yet
+                stays_mapped = "embed" in name and stored.dtype == dtype
+                weights[name] = stored if stays_mapped else read.get_tensor(name).to(dtype)
                 if name.endswith(".embed_tokens.weight") and stored.itemsize < dtype.itemsize:
                     tables[name.removesuffix(".weight")] = stored
     if not weights:

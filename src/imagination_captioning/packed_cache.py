@@ -3,7 +3,7 @@
 It is static: room is made well ahead, and each step writes into it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from weakref import WeakKeyDictionary
 
@@ -12,10 +12,12 @@ from torch import Tensor, nn
 
 from .adapters import Adapters, FusedAdapters
 from .language import Changes
+from .memory import release_freed_memory
 from .tagged_cache import PADDING, SHARED, TaggedCache
 from .trunk import Trunk
 
 _ROOM_AT_ONCE = 64  # tokens
+_LAYERS_AT_ONCE = 8
 
 # Every batch is set against the same average picture. So each trunk keeps its prefix and its memories.
 _averages: WeakKeyDictionary[Trunk, tuple[Tensor, list[Tensor]]] = WeakKeyDictionary()
@@ -36,8 +38,8 @@ class PackedCache(TaggedCache):
         prefix = self.trunk.prefix(features, self._instruction)
         self._memories = self._remember(prefix)
         if average is not None:
-            both = zip(self._memories, self._remember_average(average), strict=True)
-            self._memories = [torch.cat(pair) for pair in both]
+            averages = self._remember_average(average)
+            self._replace(lambda layer, memory: torch.cat([memory, averages[layer]]))
         pictures = len(self._memories[0])
         self._tags = torch.full((pictures, prefix.shape[1], 2), SHARED, device=prefix.device)
         if not any(prompts):
@@ -53,8 +55,10 @@ class PackedCache(TaggedCache):
         return self.trunk.head(states)
 
     def _select(self, index: Tensor) -> None:
-        for number, memory in enumerate(self._memories):
-            self._memories[number] = memory[index]
+        if len(index) < len(self._memories[0]):
+            self._memories = [memory[: len(index)].copy_(memory[index]) for memory in self._memories]
+        else:
+            self._replace(lambda _, memory: memory[index])
 
     def _remember(self, prefix: Tensor) -> list[Tensor]:
         """The memories of `[pictures, length, width]`, on which no adapter acts."""
@@ -91,8 +95,14 @@ class PackedCache(TaggedCache):
         )
 
     def _resize(self, room: int) -> None:
-        for number, memory in enumerate(self._memories):
-            self._memories[number] = nn.functional.pad(memory, (0, 0, 0, room - memory.shape[2]))
+        self._replace(lambda _, memory: nn.functional.pad(memory, (0, 0, 0, room - memory.shape[2])))
+
+    def _replace(self, larger: Callable[[int, Tensor], Tensor]) -> None:
+        """A layer at a time, so that the old memories and the new are never all there at once."""
+        for layer in range(len(self._memories)):
+            self._memories[layer] = larger(layer, self._memories[layer])
+            if self._memories[layer].is_cpu and not torch.is_grad_enabled() and layer % _LAYERS_AT_ONCE == 0:
+                release_freed_memory()
 
     def _changes(self, decoders: Tensor) -> Sequence[Changes]:
         return self._adapters.changes(decoders) if self._adapters else ()

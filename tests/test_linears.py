@@ -70,6 +70,11 @@ def test_several_maps_give_their_outputs_side_by_side():
     )
 
 
+def test_outside_inference_it_gives_the_same_bits_whether_or_not_it_was_packed():
+    (stock, ours), inputs = packed(FrozenLinear, 768, 768), torch.randn(4, 768)
+    assert torch.equal(ours(inputs), stock(inputs))
+
+
 @KINDS
 def test_a_gradient_passes_through_a_packed_map(kind):
     stock, ours = packed(kind)

@@ -30,11 +30,10 @@ class FrozenLinear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         weight: Tensor = self.weight  # read once, since another thread may swap it
-        if inputs.requires_grad or weight.requires_grad or torch.is_autocast_enabled("cpu"):
+        is_inference = torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu")
+        if not (is_inference and not weight.requires_grad and weight.is_cpu and can_pack(weight.dtype)):
             return self._plain_product(inputs, self.unpack() if weight.is_mkldnn else weight)
         if not weight.is_mkldnn:
-            if not (torch.is_inference_mode_enabled() and weight.is_cpu and can_pack(weight.dtype)):
-                return self._plain_product(inputs, weight)
             with torch.inference_mode(False):  # or it could never be trained again
                 weight = self.weight = nn.Parameter(self._pack(weight), requires_grad=False)
             release_freed_memory()

@@ -81,7 +81,6 @@ def check_device(device: torch.device) -> None:
 
 def _steps(rows: Tensor, largest: int) -> Tensor:
     """For each row, the value in float32 of which its largest entry is `largest` times: `[..., 1]`."""
-    sizes = torch.maximum(
-        rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True)
-    )  # `abs` would copy it all
+    # Not `abs`, which would copy it all.
+    sizes = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
     return sizes.float().clamp_(min=_TINY) / largest

@@ -7,6 +7,7 @@ from itertools import chain
 import torch
 from torch import Tensor, nn
 
+from .batches import batched
 from .caption_features import CaptionFeatures, plain_caption
 from .configuration import ImaginationConfig
 from .dual_encoder import DualEncoder
@@ -32,9 +33,7 @@ class PictureScorer(nn.Module, ABC):
         distinct = list(dict.fromkeys(chain.from_iterable(pairs)))
         self.encoder.warn_of_long([text for _, text in distinct])
         scores: dict[tuple[int, str], float] = {}
-        at_once = _TEXTS_AT_ONCE * len(captions)
-        for start in range(0, len(distinct), at_once):
-            part = distinct[start : start + at_once]
+        for part in batched(distinct, _TEXTS_AT_ONCE * len(captions)):
             embeddings = torch.stack([pictures[number] for number, _ in part])
             features = CaptionFeatures.stack(
                 self.encoder.read_texts([text for _, text in part]), embeddings.device

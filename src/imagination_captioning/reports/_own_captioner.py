@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import islice
 from typing import Any
 
+from ..batches import batched
 from ..data.caption_journal import run_id
 from ..data.spec import DataSpec
 from ..loading import load_captioner
@@ -38,8 +38,7 @@ class OwnCaptioner(System):
         if self.kind == "2gen":
             yield from self._caption(paths, "auto")
             return
-        waiting = iter(paths)
-        while batch := list(islice(waiting, _PICTURES_AT_ONCE)):
+        for batch in batched(paths, _PICTURES_AT_ONCE):
             yield from self._in_both_styles(batch)
 
     def _in_both_styles(self, paths: list[str]) -> Iterator[Captions]:

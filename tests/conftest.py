@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from mock_hub import serve_hub
 from scorer_data import save_custom_dataset
 from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
 from transformers import pipeline
@@ -13,6 +14,11 @@ from imagination_captioning.training.train_scorer import ScorerSettings, train_s
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that neither worker is left with one of them at the end."""
+    items.sort(key=lambda item: not item.path.name.startswith(("test_real_", "test_train_")))
 
 
 @pytest.fixture(scope="session")
@@ -142,6 +148,16 @@ def tiny_1gen(tmp_path_factory, paper_settings):
     longer = {"max_steps": 300, "validate_every": 300, "generators": 1}
     train_captioner(CaptionerSettings.resolve(output=folder, **paper_settings | longer))
     return folder
+
+
+@pytest.fixture
+def mock_hub(monkeypatch):
+    """huggingface_hub, logged in to a Hub on loopback."""
+    with serve_hub() as hub:
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.address)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
+        monkeypatch.setenv("HF_TOKEN", hub.token)
+        yield hub
 
 
 @pytest.fixture

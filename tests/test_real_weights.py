@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import torch
 from caption_rules import assert_sound_result
+from commands import succeeds
 from loopback import serve
 from transformers import AutoModel, AutoProcessor, pipeline
 
@@ -20,12 +21,24 @@ from imagination_captioning.comparisons import is_tautology
 from imagination_captioning.images import load_image
 from imagination_captioning.linears import can_pack
 from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.presets import ASSETS
+from imagination_captioning.publishing.wheel import WHEEL_NAME, shipped_files, write_wheel
 from imagination_captioning.settings import Settings
 from imagination_captioning.similes import Simile
 
 pytestmark = pytest.mark.real_weights
 
 CHECKOUT = Path(__file__).parents[1]
+PIP_INSTALL = [
+    sys.executable,
+    "-m",
+    "pip",
+    "--quiet",
+    "install",
+    "--no-deps",
+    "--no-build-isolation",
+    "--target",
+]
 PICTURES = {path.stem: path for path in sample_pictures()}
 NAMED = {"cat": "cat", "coffee": "cup", "rocket": "rocket", "horse": "horse"}  # a word that its caption needs
 
@@ -111,16 +124,37 @@ def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 25 * 2**20  # no backbone
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_captions_from_an_empty_folder_offline_and_in_silence(captions, source, tmp_path):
-    if source == "git" and not (CHECKOUT / ".git").exists():
-        pytest.skip("needs a git checkout")
-    pip, installed, empty = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "site", tmp_path / "empty"
-    package = f"git+{CHECKOUT.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT], check=True)
-        (package,) = tmp_path.glob("*.whl")
-    subprocess.run([*pip, "install", "--no-deps", "--target", installed, package], check=True)
+def test_an_exported_model_gives_the_same_captions_without_the_package(captions, tmp_path):
+    succeeds("export", "model", tmp_path / "my-model.v1")
+    program = f"""
+import json, sys
+sys.modules.update(dict.fromkeys(["imagination_captioning", "datasets", "evaluate", "pillow_heif"]))
+from transformers import pipeline
+options = dict(trust_remote_code=True, dtype="float32", device="cpu")
+captioner = pipeline("imagination-captioning", "my-model.v1", **options)
+print(json.dumps(captioner([{str(PICTURES["cat"])!r}, "absent.jpg"], on_error="warn")))
+captioner.save_pretrained("saved")
+"""
+    settings = os.environ | {"HF_MODULES_CACHE": str(tmp_path / "modules")}
+    run = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, env=settings, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    assert json.loads(run.stdout) == [[captions["cat"]], []]
+
+
+@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="needs a git checkout")
+def test_an_install_from_git_has_every_asset(tmp_path):
+    subprocess.run([*PIP_INSTALL, tmp_path, f"git+{CHECKOUT.as_uri()}"], check=True)
+    installed = tmp_path / "imagination_captioning" / "assets"
+    for file in shipped_files(ASSETS):
+        assert (installed / file.relative_to(ASSETS)).is_file(), f"{file} is not committed"
+
+
+def test_an_install_captions_from_an_empty_folder_offline_and_in_silence(captions, tmp_path):
+    installed, empty = tmp_path / "site", tmp_path / "empty"
+    write_wheel(tmp_path)  # which test_export.py holds to the one that a build makes
+    subprocess.run([*PIP_INSTALL, installed, tmp_path / WHEEL_NAME], check=True)
     empty.mkdir()
     shutil.copy(PICTURES["cat"], empty)
     program = """

@@ -1,7 +1,7 @@
 """What a broken caption is: it stutters, never ends, or stops before its sentence does.
 
 The first two kinds are from Dai, Grandic and Macbeth (2019). The decoder asks at every token, so the rules
-read word lists rather than a parse. docs/metrics.md says what they catch and what they miss.
+read word lists rather than a parse. docs/results.md says what they catch and what they miss.
 """
 
 import re

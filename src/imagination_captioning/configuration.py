@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 _DECODER_KINDS = ("prompted", "adapted", "paper")
 _DECODINGS = ("guarded", "plain")
 _SCORER_KINDS = ("cosine", "cscorer")
+_REMOTE_CODE_FIELDS = ("auto_map", "custom_pipelines")
 
 
 class ImaginationConfig(PreTrainedConfig):
@@ -56,6 +57,10 @@ class ImaginationConfig(PreTrainedConfig):
     max_caption_tokens: int = 30
 
     def __post_init__(self, **kwargs: Any) -> None:
+        # An export names its own copy of our code. The package needs no trust in that, and must not pass
+        # the names on to a model that is saved without the copy.
+        if not self.is_remote_code():
+            kwargs = {name: value for name, value in kwargs.items() if name not in _REMOTE_CODE_FIELDS}
         super().__post_init__(**kwargs)
         kinds = self.decoder_kind, self.scorer_kind
         is_known = self.decoder_kind in _DECODER_KINDS and self.scorer_kind in _SCORER_KINDS

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
-import pillow_heif
-import requests
+from huggingface_hub.utils import httpx
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .colours import array_to_image, to_rgb
@@ -25,7 +24,7 @@ MAX_DOWNLOAD_BYTES = 2**30
 WORKING_PIXELS = 4_000_000  # far more than any encoder sees; larger pictures are averaged down to this
 
 # Pillow reads more, but some of those (EPS) run other programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "HEIF", "AVIF", "BMP", "JPEG2000", "PPM")
+_FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "HEIF", "AVIF", "BMP", "JPEG2000", "PPM"]
 SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .gif .heic .heif .hif .avif .bmp .jp2 .ppm .pgm".split()  # noqa: SIM905
 )
@@ -41,7 +40,12 @@ _ORIENTATIONS = {
 }
 _STRIP_ROWS = 64
 
-pillow_heif.register_heif_opener()
+try:
+    import pillow_heif
+except ImportError:  # an exported model may run with only transformers and Pillow
+    _FORMATS.remove("HEIF")
+else:
+    pillow_heif.register_heif_opener()
 
 
 class ImageError(OSError, ValueError):
@@ -111,10 +115,13 @@ def _open_file(source: object) -> Any:
 
 @contextmanager
 def _download(url: str) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as file, requests.get(url, stream=True, timeout=30) as response:
-        if not response.ok:
-            raise OSError(f"the server answered {response.status_code} {response.reason}")
-        for chunk in response.iter_content(2**20):
+    with (
+        tempfile.TemporaryFile() as file,
+        httpx.stream("GET", url, follow_redirects=True, timeout=30) as response,
+    ):
+        if response.is_error:
+            raise OSError(f"the server answered {response.status_code} {response.reason_phrase}")
+        for chunk in response.iter_bytes(2**20):
             file.write(chunk)
             if file.tell() > MAX_DOWNLOAD_BYTES:
                 raise OSError(f"the download is over the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
@@ -156,6 +163,6 @@ def _cause(error: Exception) -> str:
         return f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
     if isinstance(error, UnidentifiedImageError):
         return f"empty, damaged, or not a picture in one of these formats: {', '.join(_FORMATS)}"
-    if isinstance(error, requests.RequestException):
+    if isinstance(error, httpx.HTTPError):
         return f"the download failed ({type(error).__name__})"
     return getattr(error, "strerror", None) or " ".join(str(error).split()) or type(error).__name__

@@ -48,6 +48,17 @@ class ScorerConfig(PreTrainedConfig):
     def backbone(self) -> Backbone:
         return Backbone(self.dual_encoder, self.dual_encoder_revision)
 
+    @property
+    def reading_key(self) -> str:
+        """How to read a score and its parts, for the user who is shown them."""
+        key = "A score under 0.5 is more like a fake's than a person's caption."
+        if self.heads >= 2 and self.subject_midpoint and self.predicate_midpoint:
+            key += (
+                f" So is a subject under {self.subject_midpoint:.3f}, a predicate under "
+                f"{self.predicate_midpoint:.3f} or a grammar penalty over {self.penalty_limit:.2f}."
+            )
+        return key
+
     @classmethod
     def of_captioner(cls, config: ImaginationConfig) -> Self:
         """The scorer inside a captioner."""

@@ -11,11 +11,10 @@ from rich import box
 from rich.table import Table
 
 from .console import printable, stdout
+from .dataset_options import CaptionKind, Captions, Dataset, Fakes, MissingImages, Seed, load_configs
 from .options import AsJson, Data, Device, data_sources
 
 app = typer.Typer(no_args_is_help=True, help="Study, build and encode the IdC-I and IdC-II datasets.")
-
-Captions = Literal["imaginative", "literal", "all"]
 
 _STATISTICS = {
     "pictures": ("pictures", ","),
@@ -46,15 +45,11 @@ def stats(data: Data = None, as_json: AsJson = False) -> None:
 def build(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     data: Data = None,
-    dataset: Annotated[Literal["idc-i", "idc-ii"], typer.Option(help="IdC-II adds the fakes.")] = "idc-ii",
-    fakes: Annotated[
-        Literal["paper", "hard"] | None, typer.Option(help="For idc-ii. Default: paper.")
-    ] = None,
-    captions: Annotated[Captions | None, typer.Option(help="For idc-i. Default: imaginative.")] = None,
-    missing_images: Annotated[
-        Literal["drop", "keep"], typer.Option(help="What becomes of captions whose picture is missing.")
-    ] = "drop",
-    seed: Annotated[int, typer.Option(help="For the splits and the fakes.")] = 2021,
+    dataset: Dataset = "idc-ii",
+    fakes: Fakes = None,
+    captions: Captions = None,
+    missing_images: MissingImages = "drop",
+    seed: Seed = 2021,
     card: Annotated[Path | None, typer.Option(help="A dataset card to use as the README.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier build.")] = False,
 ) -> None:
@@ -62,17 +57,9 @@ def build(
     with data_sources(data) as specs:
         from imagination_captioning.data.export import check_destination, export, make_card
 
-        if fakes if dataset == "idc-i" else captions:
-            raise ValueError("--captions goes with --dataset idc-i, and --fakes with --dataset idc-ii.")
-        if len({spec.config for spec in specs}) < len(specs):
-            raise ValueError("--data names one config twice, and a build holds each config once.")
         check_destination(output, overwrite=overwrite)
-        variant = (
-            {"captions": captions or "imaginative"} if dataset == "idc-i" else {"fakes": fakes or "paper"}
-        )
-        options = {**variant, "missing_images": missing_images, "seed": seed}
-        configs = {spec.config: spec.load(dataset, **options) for spec in specs}
-        export(configs, output, make_card(configs, card), {"dataset": dataset, **options})
+        configs, settings = load_configs(specs, dataset, fakes, captions, missing_images, seed)
+        export(configs, output, make_card(configs, card), settings)
         for config, splits in configs.items():
             counts = ", ".join(f"{count:,} {split}" for split, count in splits.num_rows.items())
             stdout.print(printable(f"{output / config}: {counts}"), soft_wrap=True)
@@ -84,7 +71,7 @@ def encode(
     split: Annotated[
         list[str] | None, typer.Option(help="train, validation or test. May be repeated. Default: all.")
     ] = None,
-    captions: Annotated[Captions, typer.Option(help="Only the pictures that have such captions.")] = "all",
+    captions: Annotated[CaptionKind, typer.Option(help="Only the pictures that have such captions.")] = "all",
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many of each --data.")] = None,
     only: Annotated[
         Literal["trunk", "dual-encoder", "tower"] | None,

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audit, caption, data, evaluate_captions, evaluate_metrics, score, train
+from . import audit, caption, data, demo, evaluate_captions, evaluate_metrics, export, score, train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -15,6 +15,7 @@ def imagine() -> None:
 app.command()(caption.caption)
 app.command()(score.score)
 app.command()(audit.audit)
+app.command()(demo.demo)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
 
@@ -22,3 +23,4 @@ evaluate = typer.Typer(no_args_is_help=True, help="Compare metrics, or captioner
 evaluate.command()(evaluate_metrics.metrics)
 evaluate.command()(evaluate_captions.captions)
 app.add_typer(evaluate, name="evaluate")
+app.add_typer(export.app, name="export")

@@ -127,11 +127,5 @@ def _table(rows: list[dict[str, Any]], *, with_files: bool) -> Table:
 def _print_key(config: "ScorerConfig", result: dict[str, Any], count: int) -> None:
     if count > 1:
         stdout.print(f"Mean of {count:,} captions: {result['cscorer']:.3f}")
-    key = "A score under 0.5 is more like a fake's than a person's caption."
-    if config.heads >= 2 and config.subject_midpoint and config.predicate_midpoint:
-        key += (
-            f" So is a subject under {config.subject_midpoint:.3f}, a predicate under "
-            f"{config.predicate_midpoint:.3f} or a grammar penalty over {config.penalty_limit:.2f}."
-        )
-    stdout.print(key, style="dim")
+    stdout.print(config.reading_key, style="dim")
     stdout.print(printable(result["signature"]), style="dim", soft_wrap=True)

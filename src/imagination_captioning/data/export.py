@@ -18,9 +18,9 @@ from .atomic import atomic_path
 from .text_files import read_lines
 
 FORMAT_VERSION = 1
+MARK = "imagination_captioning"  # our key in the card's front matter
+SHARD_NAME = re.compile(r"(train|validation|test)-\d{5}-[0-9a-f]{12}\.parquet")
 
-_MARK = "imagination_captioning"  # our key in the card's front matter
-_SHARD_NAME = re.compile(r"(train|validation|test)-\d{5}-[0-9a-f]{12}\.parquet")
 _SHARD_BYTES = 500 * 2**20
 _BATCH_ROWS = 100  # the Hub's viewer wants small row groups where they hold pictures
 
@@ -30,7 +30,7 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
     if folder.is_file():
         raise NotADirectoryError(f"{folder}: this is a file, and the output is a folder.")
     card = folder / "README.md"
-    if card.exists() and f"{_MARK}:\n" not in read_lines(card):
+    if card.exists() and f"{MARK}:\n" not in read_lines(card):
         raise FileExistsError(
             f"{card}: not from an earlier build, so it is left alone. Choose another folder."
         )
@@ -71,11 +71,11 @@ def export(
     entries[0]["default"] = True
 
     card.data["configs"] = entries
-    card.data[_MARK] = {"format_version": FORMAT_VERSION, "version": __version__, **settings}
+    card.data[MARK] = {"format_version": FORMAT_VERSION, "version": __version__, **settings}
     with atomic_path(folder / "README.md") as scratch:
         scratch.write_text(str(card), encoding="utf-8", newline="\n")
     for file in folder.glob("*/*.parquet"):
-        if _SHARD_NAME.fullmatch(file.name) and file not in written:
+        if SHARD_NAME.fullmatch(file.name) and file not in written:
             file.unlink()
 
 

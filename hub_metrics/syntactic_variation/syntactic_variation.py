@@ -1,0 +1,9 @@
+# In a try, or evaluate would send those who lack the package to PyPI, where it is not.
+try:
+    from imagination_captioning.metrics.syntactic_variation import SyntacticVariation
+except ModuleNotFoundError as error:
+    raise ImportError(
+        "syntactic_variation needs the wheel among its Space's files: pip install that."
+    ) from error
+
+__all__ = ["SyntacticVariation"]

@@ -1,0 +1,115 @@
+"""The Audit tab: the report of `imagine audit`, for uploaded files."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from ..data.tables import MissingColumnError
+from ..presets import ASSETS
+from ..reports.audit import audit as run_audit
+from ..reports.audit_page import audit_page
+from .messages import explained
+from .serving import PAGE_ONLY
+from .uploads import MAX_UPLOAD_MEGABYTES, Upload, uploaded_file
+from .views import render
+
+MAX_FILES = 12
+
+# A lane of its own, so that a long audit holds up no one's picture.
+_LANE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1, "preprocess": False}
+_HINT = "Upload a captioner's output to see its stutters, its repeats and how thin its vocabulary is."
+_COLUMNS = {
+    "Column of captions": 'For several systems in one file, part them with ";".',
+    "Column of references": "Likewise.",
+    "Column of pictures": "The one with their ids or file names.",
+}
+
+Uploads = list[Upload] | None
+
+
+def audit_tab() -> None:
+    gr.Markdown(
+        "COCO JSON, JSON Lines, CSV, TSV, or plain text with a caption on each line. "
+        f"Up to {MAX_FILES} files and {MAX_UPLOAD_MEGABYTES} MB in all."
+    )
+    with gr.Row():
+        captions = _files("Captions: a file for each system", "audit-captions")
+        references = _files("People's captions of the same pictures (optional)", "audit-references")
+    with gr.Accordion("Name the columns", open=False), gr.Row():
+        columns = [
+            gr.Textbox("", label=label, info=info, placeholder="found by its name", min_width=220)
+            for label, info in _COLUMNS.items()
+        ]
+    with gr.Row():
+        auditing = gr.Button("Audit", variant="primary", min_width=100)
+        sampling = gr.Button("Try the sample captions", min_width=100)
+    result = gr.HTML(render("hint", _HINT), elem_id="audit-result")
+
+    inputs = [captions, references, *columns]
+    auditing.click(lambda *given: _report(audit(*given)), inputs, result, **_LANE, **PAGE_ONLY)
+    sampling.click(_sample_report, outputs=result, **_LANE, **PAGE_ONLY)
+    gr.Button(visible=False).click(audit, inputs, gr.JSON(visible=False), api_name="audit", **_LANE)
+
+
+@explained()
+def audit(
+    captions: Uploads,
+    references: Uploads = None,
+    column: str = "",
+    reference_column: str = "",
+    id_column: str = "",
+) -> dict[str, Any]:
+    """Audit each file of captions as one system. Gives the JSON of `imagine audit`."""
+    systems, humans = ([uploaded_file(upload) for upload in each or []] for each in (captions, references))
+    if not systems:
+        raise ValueError("Upload a file of captions first.")
+    files = systems + humans
+    if len(files) > MAX_FILES or sum(file.stat().st_size for file in files) > MAX_UPLOAD_MEGABYTES * 2**20:
+        raise ValueError(
+            f"This page takes {MAX_FILES} files and {MAX_UPLOAD_MEGABYTES} MB in all. "
+            "For more, run imagine audit."
+        )
+    try:
+        result = run_audit(
+            systems,
+            humans,
+            columns=_named(column),
+            reference_columns=_named(reference_column),
+            id_column=next(iter(_named(id_column)), None),
+            names=_numbered(systems) if len(_named(column)) <= 1 else (),
+        )
+    except MissingColumnError as error:
+        raise ValueError(f'{error}. Choose one under "Name the columns".') from None
+    # Where the server keeps an upload is not its user's business.
+    for system in result["systems"]:
+        system["file"] = Path(system["file"]).name
+    if humans:
+        result["references"]["files"] = [file.name for file in humans]
+    return result
+
+
+def _files(label: str, name: str) -> gr.File:
+    return gr.File(label=label, file_count="multiple", height=150, min_width=280, elem_id=name)
+
+
+def _named(column: str | None) -> list[str]:
+    return [name.strip() for name in (column or "").split(";") if name.strip()]
+
+
+def _numbered(files: list[Path]) -> list[str]:
+    """Two runs often write the same file name, and an upload's folder cannot tell them apart."""
+    stems = [file.stem for file in files]
+    return [] if len(set(stems)) == len(stems) else [f"{n}: {stem}" for n, stem in enumerate(stems, 1)]
+
+
+def _sample_report() -> str:
+    return _report(run_audit(ASSETS / "samples" / "captions.csv", names=["model-labelled samples"]))
+
+
+def _report(result: dict[str, Any]) -> str:
+    page = audit_page(result).encode(errors="replace")
+    # Without this base, a link within the framed page would load the whole app there.
+    framed = page.decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
+    return render("report", framed, base64.b64encode(page).decode())

@@ -1,0 +1,118 @@
+"""The Caption tab: both captions of a picture, the other similes, and the choice that a threshold makes."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import gradio as gr
+import torch
+
+from ..decoders import Candidates
+from ..modeling import ImaginationModel
+from ..selector import Caption, select
+from ..settings import MAX_SUBJECT_CHARACTERS, Settings, check_number
+from .messages import explained
+from .pictures import PictureBox, open_picture
+from .serving import MODEL_LANE, PAGE_ONLY
+from .uploads import Upload
+from .views import render
+
+MAX_CANDIDATES = 16  # others are waiting
+
+
+class Written(NamedTuple):
+    """All that the model gave for one user's picture, so that the choice can be made again without it."""
+
+    candidates: Candidates
+    scores: list[float]
+    settings: Settings
+
+
+def caption_tab(model: ImaginationModel) -> None:
+    defaults = Settings.resolve(model.config)
+
+    @explained()
+    def caption(picture: Upload) -> Caption:
+        """Caption a picture. Gives the dict of pipeline("imagination-captioning")."""
+        return model.caption([model.prepare(open_picture(picture))])[0][0]
+
+    @explained()
+    @torch.inference_mode()
+    def write(picture: Upload | None, subject: str | None, count: int, seed: int | None) -> Written:
+        check_number("Candidates", count, 1, max(MAX_CANDIDATES, defaults.num_candidates), whole=True)
+        settings = Settings.resolve(
+            model.config, subject=(subject or "").strip() or None, num_candidates=count, seed=seed
+        )
+        (encoded,) = model.encode([model.prepare(open_picture(picture))], settings)
+        (candidates,) = model.decoders.write(encoded.features[None], model.average_picture, settings)
+        (scores,) = model.scorer.against([encoded.embedding], [candidates.imaginative])
+        return Written(candidates, scores, settings)
+
+    written = gr.State()
+    with gr.Row():
+        with gr.Column(scale=2, min_width=300):
+            picture = PictureBox("caption")
+        with gr.Column(scale=3, min_width=300):
+            result = gr.HTML(_show(None, 0)[0], elem_id="caption-result")
+            threshold = gr.Slider(
+                0,
+                1,
+                defaults.threshold,
+                step=0.001,
+                label="Threshold",
+                info="The simile is chosen when its score is above this.",
+                elem_id="threshold",
+            )
+            others = gr.HTML(elem_id="caption-others")
+            with gr.Accordion("Steer the simile", open=False):
+                subject = gr.Textbox(
+                    label="Start it with", placeholder="The clouds", max_length=MAX_SUBJECT_CHARACTERS
+                )
+                with gr.Row():
+                    count = gr.Slider(1, MAX_CANDIDATES, defaults.num_candidates, step=1, label="Candidates")
+                    seed = gr.Number(defaults.seed, label="Seed", precision=0)
+                again = gr.Button("Caption again", variant="primary")
+
+    instant: dict[str, Any] = {"show_progress": "hidden", "queue": False, **PAGE_ONLY}
+    forget: dict[str, Any] = {"fn": _forget, "outputs": [written, result, others], **instant}
+    show: dict[str, Any] = {
+        "fn": _show,
+        "inputs": [written, threshold],
+        "outputs": [result, others],
+        **instant,
+    }
+    for trigger in (picture.uploaded, picture.sampled, again.click, subject.submit):
+        trigger(**forget).then(
+            write,
+            [picture.input, subject, count, seed],
+            written,
+            preprocess=False,
+            show_progress_on=result,
+            trigger_mode="multiple",  # or a second sample would get the first one's captions
+            **MODEL_LANE,
+            **PAGE_ONLY,
+        ).then(**show)
+    # So that a bad picture never stands beside the captions of the one before.
+    gr.on([picture.input.upload, picture.input.clear], **forget)
+    threshold.change(**show, trigger_mode="always_last")
+    gr.Button(visible=False).click(
+        caption, picture.input, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_LANE
+    )
+
+
+def _forget() -> tuple[None, str, str]:
+    return None, *_show(None, 0)
+
+
+def _show(written: Written | None, threshold: float | None) -> tuple[str, str]:
+    """The two captions, and the other candidates."""
+    if written is None:
+        return render("hint", "Drop a picture or click a sample, and its captions appear here."), ""
+    candidates, scores, settings = written
+    threshold = min(max(threshold or 0, 0), 1)  # while a user types in the slider's box, it may hold anything
+    tried = settings.num_candidates
+    best, *rest = select(
+        candidates, scores, replace(settings, threshold=threshold, num_return_sequences=tried)
+    )
+    others = {each["imaginative"]: each for each in rest if each["imaginative"] != best["imaginative"]}
+    listed = render("other_candidates", list(others.values()), tried) if tried > 1 else ""
+    return render("captions", best, threshold), listed

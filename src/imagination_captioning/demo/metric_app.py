@@ -1,0 +1,85 @@
+"""The app of a metric's Space: a form over `evaluate.load`. The widget that comes with evaluate is broken."""
+
+import inspect
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import evaluate
+import gradio as gr
+
+from ..metrics._picture_base import PictureMetric
+from .messages import explained
+from .pictures import PictureBox, open_picture
+from .score_tab import MAX_CAPTIONS
+from .serving import MODEL_LANE, new_app, serve
+from .typed_text import typed_captions, typed_lines
+from .uploads import Upload
+
+__all__ = ["build_metric_app", "serve"]
+
+MAX_LINES = 10_000
+
+_EXAMPLE = {
+    "a cat on a bed with a bed": "A striped cat stares ahead. | The cat looks like a little tiger.",
+    "a cup of coffee on a table": "An espresso on a red saucer. | A spoon lies beside a small cup.",
+    "a cup of coffee on a table with a": "Coffee glows like amber in a white cup. | A cup on a wooden table.",
+}
+
+
+def build_metric_app(script: Path) -> gr.Blocks:
+    """`script` is the one that `evaluate.load` finds in the Space."""
+    metric = evaluate.load(str(script), keep_in_memory=True)
+    sees_pictures = isinstance(metric, PictureMetric)
+    most = MAX_CAPTIONS if sees_pictures else MAX_LINES
+
+    @explained()
+    def compute(predictions: str, references: str = "", picture: Upload | None = None) -> dict[str, Any]:
+        """Captions stand one on each line. A line of references has those of the same line, parted by "|"."""
+        inputs: dict[str, Any] = {"predictions": typed_captions(predictions, most)}
+        if metric.reads_references == "always" or (metric.reads_references != "never" and references):
+            inputs = paired(typed_lines(predictions, most), typed_lines(references, most))
+        if sees_pictures:
+            inputs["images"] = [open_picture(picture)] * len(inputs["predictions"])
+        return metric.compute(**inputs)
+
+    with new_app(metric.name) as app:
+        gr.Markdown(f"# {metric.name}\n\n{(inspect.getdoc(metric) or '').partition('Options:')[0]}")
+        with gr.Row():
+            with gr.Column(min_width=300):
+                picture = [PictureBox("metric").input] if sees_pictures else []
+                predictions = gr.Textbox(
+                    "The striped cat looks like a little tiger." if sees_pictures else "\n".join(_EXAMPLE),
+                    label="Predictions",
+                    info="One on each line.",
+                    lines=3,
+                )
+                references = gr.Textbox(
+                    "" if sees_pictures else "\n".join(_EXAMPLE.values()),
+                    label="References" + " (optional)" * (metric.reads_references == "optionally"),
+                    info='A line for each prediction, with "|" between its references.',
+                    lines=3,
+                    visible=metric.reads_references != "never",
+                )
+                button = gr.Button("Compute", variant="primary")
+            result = gr.JSON(label="Result", open=False, max_height=720, min_width=300)
+        button.click(
+            compute,
+            [predictions, references, *picture],
+            result,
+            preprocess=False,
+            api_name="compute",
+            **MODEL_LANE,
+        )
+    return app
+
+
+def paired(predictions: list[str], references: list[str]) -> dict[str, Any]:
+    """By line. One that is blank in both boxes is spacing."""
+    pairs = [pair for pair in zip_longest(predictions, references, fillvalue="") if any(pair)]
+    if not all(map(all, pairs)):
+        raise ValueError("Each prediction needs its references on the same line of the second box.")
+    return {
+        "predictions": [prediction for prediction, _ in pairs],
+        "references": [[text.strip() for text in line.split("|") if text.strip()] for _, line in pairs],
+    }

@@ -1,0 +1,104 @@
+"""The Score tab: CScorer's three parts for the captions that a user types, and for fakes of them."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import gradio as gr
+
+from ..data.corpus import local_copies
+from ..data.fakes import hard_fakes
+from ..data.fakes.donors import Fakes
+from ..data.records import Caption, Picture
+from ..data.splits import PAPER_SEED
+from ..metrics.cscorer import Scorer
+from .messages import explained
+from .pictures import PictureBox, open_picture
+from .serving import MODEL_LANE, PAGE_ONLY
+from .typed_text import typed_captions
+from .uploads import Upload
+from .views import render
+
+MAX_CAPTIONS = 100
+
+_FAKE_LABELS = ("Fake: another subject", "Fake: another comparison", "Fake: broken grammar")
+_HINT = "Choose a picture and type a caption. Its score and the three parts appear here."
+
+
+def score_tab(load_scorer: Callable[[], Scorer]) -> None:
+    """The scorer is loaded when it is first needed."""
+    scorer = cache(load_scorer)
+
+    @explained()
+    def score(picture: Upload | None, captions: str) -> dict[str, Any]:
+        """Score captions, one on each line, against a picture. Gives the dict of evaluate.load("cscorer")."""
+        lines = typed_captions(captions, MAX_CAPTIONS)
+        return scorer()(lines, [open_picture(picture)] * len(lines))
+
+    @explained()
+    def show(picture: Upload | None, captions: str, labels: dict[str, str] | None = None) -> str:
+        result = score(picture, captions)
+        return render("scores", typed_captions(captions, MAX_CAPTIONS), labels or {}, result, scorer().config)
+
+    @explained()
+    def show_with_fakes(picture: Upload | None, captions: str) -> str:
+        real = typed_captions(captions, MAX_CAPTIONS)[0]
+        fakes = three_fakes(real, _name_of(picture))
+        return show(picture, "\n".join([real, *fakes]), dict(zip(fakes, _FAKE_LABELS, strict=True)))
+
+    with gr.Row():
+        with gr.Column(scale=2, min_width=300):
+            picture = PictureBox("score")
+        with gr.Column(scale=3, min_width=300):
+            captions = gr.Textbox(
+                label="Captions",
+                info="One on each line. The fakes are made from the first.",
+                placeholder="The striped cat looks like a little tiger.",
+                lines=3,
+                elem_id="score-captions",
+            )
+            with gr.Row():
+                scoring = gr.Button("Score", variant="primary", min_width=100)
+                faking = gr.Button("Make three fakes", min_width=100)
+            result = gr.HTML(render("hint", _HINT), elem_id="score-result")
+
+    inputs: dict[str, Any] = {"inputs": [picture.input, captions], "preprocess": False}
+    scoring.click(show, outputs=result, **inputs, **MODEL_LANE, **PAGE_ONLY)
+    faking.click(show_with_fakes, outputs=result, **inputs, **MODEL_LANE, **PAGE_ONLY)
+    picture.sampled(_suggest, outputs=captions, **inputs, **PAGE_ONLY)
+    picture.input.change(lambda: render("hint", _HINT), outputs=result, show_progress="hidden", **PAGE_ONLY)
+    gr.Button(visible=False).click(
+        score, outputs=gr.JSON(visible=False), api_name="score", **inputs, **MODEL_LANE
+    )
+
+
+def three_fakes(caption: str, picture_name: str = "") -> Fakes:
+    """As IdC-II's `hard` ones, with halves that the other sample pictures' similes lend."""
+    own = Picture("custom", picture_name, None)
+    own.add(caption)
+    if not (rows := own.rows("imaginative")):
+        raise ValueError('Fakes are made from a simile, such as "The cat looks like a tiger". Put one first.')
+    # Among so few donors, only the same keyword keeps a verb's number.
+    alike = [simile for simile in _sample_similes() if simile.keyword == rows[0].keyword]
+    attempts = (hard_fakes([*rows, *donors], Random(caption))[0] for donors in (alike, _sample_similes()))
+    return next(filter(None, attempts))
+
+
+def _suggest(picture: Upload, captions: str | None) -> str:
+    """A simile of the sample, unless the user has typed their own."""
+    similes = _sample_similes()
+    if captions and captions not in (simile.caption for simile in similes):
+        return captions
+    return next((simile.caption for simile in similes if simile.image_id == _name_of(picture)), "")
+
+
+def _name_of(picture: Upload | None) -> str:
+    return Path(picture["path"] or "").name if picture else ""
+
+
+@cache
+def _sample_similes() -> list[Caption]:
+    (samples,) = local_copies("sample", None)
+    return [row for picture in samples.read(PAPER_SEED) for row in picture.rows("imaginative")]

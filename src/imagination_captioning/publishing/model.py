@@ -1,0 +1,109 @@
+"""A checkpoint for the Hub. A captioner carries the code that runs it where this package is not installed."""
+
+import re
+import shutil
+import warnings
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import ModelCard
+from safetensors import SafetensorError, safe_open
+from transformers import PreTrainedConfig
+from transformers.dynamic_module_utils import get_relative_import_files
+
+from .. import remote_code
+from ..backbones import Backbone
+from ..configuration import ImaginationConfig
+from ..data.text_files import read_json, read_lines
+from ..pipeline import TASK
+from ..presets import DEFAULT_PRESET, find_scorer
+from ..scorer_configuration import ScorerConfig
+from ..scorer_heads import WEIGHTS_FILE
+from .folders import CARD, PLACEHOLDER, save_card
+from .wheel import metadata_file, tested_versions
+
+_CONFIGS = {kind.model_type: kind for kind in (ImaginationConfig, ScorerConfig)}
+_ENTRY = Path(remote_code.__file__)
+_REMOTE_CLASSES = {
+    "auto_map": {
+        "AutoConfig": f"{_ENTRY.stem}.ImaginationConfig",
+        "AutoModel": f"{_ENTRY.stem}.ImaginationModel",
+    },
+    "custom_pipelines": {
+        TASK: {"impl": f"{_ENTRY.stem}.ImaginationPipeline", "pt": ["AutoModel"], "type": "multimodal"}
+    },
+}
+_NEEDED = ("torch", "transformers", "pillow", "pillow-heif")
+_USAGE = f"""```python
+from transformers import pipeline
+
+pipeline("{TASK}", model="{PLACEHOLDER}", trust_remote_code=True)("picture.jpg")
+```
+
+That runs the code in this repository (Apache-2.0, in LICENSE-CODE), which needs what requirements.txt lists.
+After `import imagination_captioning`, the package's own code runs it, with no `trust_remote_code`."""
+_BARE_CARD = """---
+language: en
+---
+# A model of imagination-captioning
+
+Its terms are not recorded. Weights that come from the `default` preset or from its CScorer are for
+non-commercial research only.
+"""
+_USAGE_BLOCK = re.compile(r"```python\n[^`]*pipeline\([^`]*```(\n\nThat runs the code.*\n.*)?")
+
+
+def write_model(folder: Path, model: str | None = None) -> None:
+    card = write_checkpoint(folder, model or DEFAULT_PRESET)
+    config = _config(folder, folder)
+    if isinstance(config, ImaginationConfig):
+        config.update(_REMOTE_CLASSES)
+        config.to_json_file(folder / "config.json")
+        for module in {_ENTRY, *map(Path, get_relative_import_files(_ENTRY))}:
+            shutil.copyfile(module, folder / module.name)
+        versions = tested_versions()
+        (folder / "requirements.txt").write_text("".join(f"{name}=={versions[name]}\n" for name in _NEEDED))
+        (folder / "LICENSE-CODE").write_text(metadata_file("licenses/LICENSE"), encoding="utf-8")
+        text, found = _USAGE_BLOCK.subn(_USAGE, card.text, count=1)
+        card.text = text if found else f"{text.rstrip()}\n\n## Use\n\n{_USAGE}\n"
+        card.data["library_name"], card.data["pipeline_tag"] = "transformers", "image-to-text"
+    save_card(card, folder, "model")
+
+
+def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False) -> ModelCard:
+    """Copy the config and the weights, but not a training's record, which names local folders."""
+    source = Backbone(find_scorer(model)).fetch()
+    config = _config(source, model)
+    if only_captioners and not isinstance(config, ImaginationConfig):
+        raise ValueError(f"{model}: a scorer, not a captioner.")
+    for field in ("trunk", "dual_encoder"):
+        if Path(name := getattr(config, field, "")).is_absolute():
+            raise ValueError(
+                f"{model}: its {field} is the local folder {name}, which others do not have. Upload that, "
+                f"and put its Hub id and commit in config.json as {field} and {field}_revision."
+            )
+    (getattr(config, "tower_config", None) or {}).pop("_name_or_path", None)
+    try:
+        with safe_open(source / WEIGHTS_FILE, "pt"):
+            shutil.copyfile(source / WEIGHTS_FILE, folder / WEIGHTS_FILE)
+    except SafetensorError as error:
+        raise ValueError(f"{model}: its weights are damaged ({error}).") from None
+    config.to_json_file(folder / "config.json")
+    return _card(source, model)
+
+
+def _config(folder: Path, name: object) -> PreTrainedConfig:
+    stored: Any = read_json(folder / "config.json")
+    if not isinstance(stored, dict) or stored.get("model_type") not in _CONFIGS:
+        raise ValueError(f"{name}: not a captioner or a scorer of imagination-captioning.")
+    stored.pop("_name_or_path", None)
+    return _CONFIGS[stored["model_type"]](**stored)
+
+
+def _card(source: Path, model: str) -> ModelCard:
+    if (source / CARD).is_file():
+        return ModelCard("".join(read_lines(source / CARD)))
+    if not Path(find_scorer(model)).is_dir():  # of a Hub model, only the weights and settings are fetched
+        return ModelCard.load(model)
+    warnings.warn(f"{model} has no {CARD}, so the card states no terms. Add them.", stacklevel=1)
+    return ModelCard(_BARE_CARD)

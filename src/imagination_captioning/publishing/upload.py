@@ -1,0 +1,86 @@
+"""Upload an export as one commit, so that a repository never holds half of it."""
+
+import warnings
+from http import HTTPStatus
+from typing import Any, NamedTuple
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.utils import httpx, validate_repo_id
+
+from ..version import __version__
+from .folders import CARD, PLACEHOLDER, Export, outdated
+
+_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+
+class Repository(NamedTuple):
+    id: str
+    kind: str  # "model", "dataset" or "space"
+    public: bool = False
+
+
+def check_repository_id(name: str) -> None:
+    if "/" not in name:
+        raise ValueError(f"--push takes OWNER/NAME, not {name!r}.")
+    validate_repo_id(name)
+
+
+def push(export: Export, repository: Repository, *, overwrite: bool) -> str:
+    """Upload to a new or empty repository, or with `overwrite` to any. Gives its address."""
+    api = HfApi()
+    sources: dict[str, Any] = {file: export.folder / file for file in export.files}
+    sources[CARD] = sources[CARD].read_bytes().replace(PLACEHOLDER.encode(), repository.id.encode())
+    try:
+        present = _prepare(api, repository, overwrite)
+        commit = api.create_commit(
+            repository.id,
+            [
+                *(CommitOperationAdd(file, source) for file, source in sources.items()),
+                *map(CommitOperationDelete, outdated(present, export.files)),
+            ],
+            commit_message=f"Export from imagination-captioning {__version__}",
+            repo_type=repository.kind,
+        )
+    except (httpx.HTTPError, ConnectionError, RuntimeError) as error:  # the last wraps a large file's failure
+        raise OSError(f"{repository.id}: {_cause(error)} The export is whole in {export.folder}.") from error
+    return commit.commit_url.partition("/commit/")[0]
+
+
+def _prepare(api: HfApi, repository: Repository, overwrite: bool) -> list[str]:
+    """Create the repository, or see that the one which exists may be written to. Gives its files."""
+    is_space = repository.kind == "space"
+    try:
+        api.create_repo(
+            repository.id,
+            repo_type=repository.kind,
+            private=not repository.public,
+            space_sdk="gradio" if is_space else None,
+        )
+    except HfHubHTTPError as refusal:
+        # A token that may not create repositories may yet write to this one.
+        if not api.repo_exists(repository.id, repo_type=repository.kind):
+            raise refusal
+    else:
+        return []
+
+    info: Any = api.repo_info(repository.id, repo_type=repository.kind)
+    present = [file.rfilename for file in info.siblings or []]
+    if not info.private and not repository.public:
+        raise PermissionError(f"{repository.id} exists, and is public. Pass --public to push to it.")
+    if not overwrite and set(present) - {".gitattributes", CARD if is_space else None}:  # a new one's files
+        raise FileExistsError(f"{repository.id} exists, with files in it. Pass --overwrite to replace them.")
+    if info.private and repository.public:
+        warnings.warn(f"{repository.id} stays private, since its history would show too.", stacklevel=1)
+    return present
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, RuntimeError) and error.__cause__:
+        error = error.__cause__
+    if not isinstance(error, HfHubHTTPError):
+        return f"the upload was cut off ({error}). Run the same command again."
+    status = error.response.status_code
+    if status in _REFUSED:
+        return f"the Hub refused the token ({status}). Log in with one that may write there: hf auth login."
+    return f"the Hub answered {status} ({error.server_message or error.response.reason_phrase})."

@@ -1,0 +1,74 @@
+"""Our own wheel, packed from the installed package, since a user who has the wheel has no checkout."""
+
+import base64
+import hashlib
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from importlib.metadata import distribution
+from pathlib import Path
+
+from ..presets import ASSETS
+from ..version import __version__
+
+WHEEL_NAME = f"imagination_captioning-{__version__}-py3-none-any.whl"
+
+_DISTRIBUTION = "imagination-captioning"
+_SITE = ASSETS.parents[1]  # src/, or site-packages/
+_TEMPLATE_FOLDERS = ("hub_datasets", "hub_metrics", "spaces")
+_PACKED_TEMPLATES = ASSETS / "hub"
+_METADATA_FILES = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE")
+_REQUIREMENT = re.compile(r"(?P<name>[\w.-]+).*?>=(?P<tested>[\w.]+)[^;]*(?:; extra == '(?P<extra>\w+)')?")
+
+# The templates stand at the top of a checkout, and pyproject.toml packs them among a wheel's assets.
+TEMPLATES = _PACKED_TEMPLATES if _PACKED_TEMPLATES.is_dir() else _SITE.parent
+
+
+def write_wheel(folder: Path) -> None:
+    """The same installation always gives the same bytes."""
+    info = f"imagination_captioning-{__version__}.dist-info"
+    contents = {name: file.read_bytes() for name, file in sorted(dict(_package_files()).items())}
+    contents |= {f"{info}/{name}": metadata_file(name).encode() for name in _METADATA_FILES}
+    record = [f"{name},sha256={_digest(content)},{len(content)}\n" for name, content in contents.items()]
+    contents[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
+    with zipfile.ZipFile(folder / WHEEL_NAME, "w") as wheel:
+        for name, content in contents.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            wheel.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+def tested_versions(extras: Collection[str] = ()) -> dict[str, str]:
+    """Each dependency's lower bound, which is the version that the tests ran on."""
+    matches = map(_REQUIREMENT.fullmatch, distribution(_DISTRIBUTION).requires or [])
+    return {each["name"]: each["tested"] for each in matches if each and each["extra"] in (None, *extras)}
+
+
+def metadata_file(name: str) -> str:
+    text = distribution(_DISTRIBUTION).read_text(name)
+    if text is None:
+        raise FileNotFoundError(f"This installation of {_DISTRIBUTION} lacks its {name}. Install it again.")
+    return text
+
+
+def shipped_files(folder: Path) -> list[Path]:
+    """Without what Python, a desktop or Gradio leaves behind, some of which holds local paths."""
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.is_file()
+        and not any(part.startswith((".", "__pycache__")) for part in file.relative_to(folder).parts)
+    ]
+
+
+def _package_files() -> Iterator[tuple[str, Path]]:
+    for package in ("imagination_captioning", "imagination_captioning_cli"):
+        for file in shipped_files(_SITE / package):
+            yield file.relative_to(_SITE).as_posix(), file
+    for name in _TEMPLATE_FOLDERS:
+        for file in shipped_files(TEMPLATES / name):
+            yield (_PACKED_TEMPLATES.relative_to(_SITE) / file.relative_to(TEMPLATES)).as_posix(), file
+
+
+def _digest(content: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")

@@ -1,0 +1,32 @@
+"""`imagine demo`: the Space's app, on this machine."""
+
+from typing import Annotated
+
+import typer
+
+from .console import one_line_errors, tell
+from .options import Device
+
+
+def demo(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: 7860, or the next that is free.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="A preset's name, a folder or a Hub id.")] = None,
+    device: Device = None,
+    dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16, float16 or int8.")] = "auto",
+) -> None:
+    """Caption, score and audit in your browser. Only this machine can reach it."""
+    with one_line_errors():
+        from imagination_captioning.demo.app import build_app, serve
+
+        app = build_app(model, device, dtype)
+        try:
+            address = serve(
+                app, server_name="127.0.0.1", server_port=port, prevent_thread_lock=True, quiet=True
+            )
+        except OSError as error:
+            raise OSError(f"Port {port or 7860} is in use, or not allowed. Choose another --port.") from error
+        print(address, flush=True)
+        tell("Open that in a browser. Ctrl+C stops it.")
+        app.block_thread()

@@ -1,0 +1,152 @@
+"""`imagine export`: folders that are ready for the Hub, and their upload."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from .console import one_line_errors, printable, stdout, tell
+from .dataset_options import Captions, Dataset, Fakes, MissingImages, Seed, load_configs
+from .options import Data, data_sources
+
+app = typer.Typer(
+    no_args_is_help=True, help="Write a folder that is ready for the Hub, and push it if asked."
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write.", show_default=False)]
+Push = Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Upload it to this repository.")]
+Public = Annotated[bool, typer.Option("--public/--private", help="Who may see the repository.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an earlier export, in DIR and in the repository.")
+]
+
+
+class _Target(NamedTuple):
+    """Where an export goes."""
+
+    folder: Path
+    push: str | None
+    public: bool
+    overwrite: bool
+
+    def checked(self) -> "_Target":
+        """Before the slow part, so that a slip costs no waiting."""
+        from imagination_captioning.publishing.upload import check_repository_id
+
+        if self.push is not None:
+            check_repository_id(self.push)
+        elif self.public:
+            raise ValueError("--public goes with --push.")
+        return self
+
+    def publish(self, kind: str, write: Callable[[Path], None]) -> None:
+        from imagination_captioning.publishing.folders import write_export
+        from imagination_captioning.publishing.upload import Repository, push
+
+        export = write_export(self.folder, write, overwrite=self.overwrite)
+        stdout.print(printable(f"{self.folder}: {len(export.files)} files"), soft_wrap=True)
+        if self.push:
+            tell(f"Pushing to {self.push}, {'in public' if self.public else 'in private'}.")
+            address = push(export, Repository(self.push, kind, self.public), overwrite=self.overwrite)
+            stdout.print(printable(address), soft_wrap=True)
+
+
+@app.command()
+def model(
+    folder: Folder,
+    model: Annotated[
+        str | None, typer.Option(help="A captioner or a scorer: a preset's name, a folder or a Hub id.")
+    ] = None,
+    push: Push = None,
+    public: Public = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """A captioner with its card, and the code that runs it where this package is not installed."""
+    with one_line_errors():
+        from imagination_captioning.publishing.model import write_model
+
+        target = _Target(folder, push, public, overwrite).checked()
+        target.publish("model", partial(write_model, model=model))
+
+
+@app.command()
+def dataset(
+    folder: Folder,
+    data: Data = None,
+    dataset: Dataset = "idc-ii",
+    fakes: Fakes = None,
+    captions: Captions = None,
+    missing_images: MissingImages = "drop",
+    seed: Seed = 2021,
+    push: Push = None,
+    public: Public = False,
+    have_rights: Annotated[
+        bool, typer.Option("--have-rights", help="You have the right to pass on its ArtEmis or Flickr data.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """IdC-II or IdC-I as Parquet files with the full card, which load_dataset(DIR) reads on its own."""
+    with data_sources(data) as specs:
+        from imagination_captioning.publishing.dataset import restricted_sources, write_dataset
+
+        target = _Target(folder, push, public, overwrite).checked()
+        configs, settings = load_configs(specs, dataset, fakes, captions, missing_images, seed)
+        if push and not have_rights and (sources := restricted_sources(configs)):
+            raise PermissionError(
+                f"The data of {' and '.join(sources)} may not be passed on freely, even in private. "
+                "If its makers have given you the right, add --have-rights."
+            )
+        target.publish("dataset", partial(write_dataset, configs=configs, settings=settings))
+
+
+@app.command()
+def metric(
+    folder: Folder,
+    push: Annotated[
+        str | None,
+        typer.Option(
+            metavar="OWNER[/METRIC]", help="Upload that metric's Space, or with OWNER alone all six."
+        ),
+    ] = None,
+    public: Public = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """A Space for each of the six metrics, in DIR/METRIC: a script for evaluate.load, an app and a card."""
+    with one_line_errors():
+        from imagination_captioning.hub import METRICS
+        from imagination_captioning.publishing.spaces import write_metric
+
+        owner, _, chosen = (push or "").partition("/")
+        if chosen and chosen not in METRICS:
+            raise ValueError(
+                f"{push}: evaluate.load finds a metric only in a Space of its name. "
+                f"Push to {owner}/ and one of {', '.join(METRICS)}, or to {owner} for all six."
+            )
+        targets = {
+            name: _Target(folder / name, f"{owner}/{name}", public, overwrite).checked()
+            if push is not None and chosen in ("", name)
+            else _Target(folder / name, None, public and not push, overwrite).checked()
+            for name in METRICS
+        }
+        for name, target in targets.items():
+            target.publish("space", partial(write_metric, name=name))
+
+
+@app.command()
+def space(
+    folder: Folder,
+    model: Annotated[
+        str | None, typer.Option(help="The captioner to show: a preset's name, a folder or a Hub id.")
+    ] = None,
+    push: Push = None,
+    public: Public = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """The Gradio demo, with its card, its requirements and our wheel."""
+    with one_line_errors():
+        from imagination_captioning.publishing.spaces import write_space
+
+        target = _Target(folder, push, public, overwrite).checked()
+        target.publish("space", partial(write_space, model=model))

@@ -1,0 +1,14 @@
+import pytest
+
+from imagination_captioning.demo import app
+from imagination_captioning.metrics.cscorer import Scorer
+
+
+@pytest.fixture(scope="session")
+def demo(tiny_checkpoint, tiny_scorer):
+    """The address of the demo on the tiny models."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(app, "Scorer", lambda *_: Scorer(tiny_scorer))
+        blocks = app.build_app(tiny_checkpoint, "cpu", "float32")
+    yield app.serve(blocks, server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)
+    blocks.close()

@@ -31,20 +31,21 @@ Uploads = list[Upload] | None
 
 def audit_tab() -> None:
     gr.Markdown(
-        "COCO JSON, JSON Lines, CSV, TSV, or plain text with a caption on each line. "
+        "Give a file for each captioner: COCO JSON, JSON Lines, CSV, TSV, or a caption on each line. "
+        "References are people's captions of the same pictures. "
         f"Up to {MAX_FILES} files and {MAX_UPLOAD_MEGABYTES} MB in all."
     )
     with gr.Row():
-        captions = _files("Captions: a file for each system", "audit-captions")
-        references = _files("People's captions of the same pictures (optional)", "audit-references")
+        captions = _files("Captions", "audit-captions")
+        references = _files("References (optional)", "audit-references")
     with gr.Accordion("Name the columns", open=False), gr.Row():
         columns = [
             gr.Textbox("", label=label, info=info, placeholder="found by its name", min_width=220)
             for label, info in _COLUMNS.items()
         ]
     with gr.Row():
-        auditing = gr.Button("Audit", variant="primary", min_width=100)
-        sampling = gr.Button("Try the sample captions", min_width=100)
+        auditing = gr.Button("Audit", variant="primary", min_width=220)
+        sampling = gr.Button("Try the sample captions", min_width=220)
     result = gr.HTML(render("hint", _HINT), elem_id="audit-result")
 
     inputs = [captions, references, *columns]
@@ -91,7 +92,7 @@ def audit(
 
 
 def _files(label: str, name: str) -> gr.File:
-    return gr.File(label=label, file_count="multiple", height=150, min_width=280, elem_id=name)
+    return gr.File(label=label, file_count="multiple", height=170, min_width=280, elem_id=name)
 
 
 def _named(column: str | None) -> list[str]:

@@ -60,8 +60,8 @@ def score_tab(load_scorer: Callable[[], Scorer]) -> None:
                 elem_id="score-captions",
             )
             with gr.Row():
-                scoring = gr.Button("Score", variant="primary", min_width=100)
-                faking = gr.Button("Make three fakes", min_width=100)
+                scoring = gr.Button("Score", variant="primary", min_width=220)
+                faking = gr.Button("Make three fakes", min_width=220)
             result = gr.HTML(render("hint", _HINT), elem_id="score-result")
 
     inputs: dict[str, Any] = {"inputs": [picture.input, captions], "preprocess": False}

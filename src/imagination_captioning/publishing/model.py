@@ -41,6 +41,7 @@ pipeline("{TASK}", model="{PLACEHOLDER}", trust_remote_code=True)("picture.jpg")
 ```
 
 That runs the code in this repository (Apache-2.0, in LICENSE-CODE), which needs what requirements.txt lists.
+Pass a commit as `revision` to pin that code, and to spare a warning for each of its files.
 After `import imagination_captioning`, the package's own code runs it, with no `trust_remote_code`."""
 _BARE_CARD = """---
 language: en
@@ -50,7 +51,7 @@ language: en
 Its terms are not recorded. Weights that come from the `default` preset or from its CScorer are for
 non-commercial research only.
 """
-_USAGE_BLOCK = re.compile(r"```python\n[^`]*pipeline\([^`]*```(\n\nThat runs the code.*\n.*)?")
+_USAGE_BLOCK = re.compile(r"```python\n[^`]*pipeline\([^`]*```(\n\nThat runs the code.*(\n.+)*)?")
 
 
 def write_model(folder: Path, model: str | None = None) -> None:

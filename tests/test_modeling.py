@@ -154,5 +154,6 @@ def test_clip_can_score_in_place_of_siglip(tiny_checkpoint, tiny_clip):
 def test_a_long_caption_is_cut_with_a_counted_warning(tiny_pipeline):
     encoder = tiny_pipeline.model.scorer.encoder
     with pytest.warns(UserWarning, match="1 of 2 captions were cut"):
-        cut = encoder.embed_texts(["a cat", " cat" * 300])[1]
-    torch.testing.assert_close(cut, encoder.embed_texts([" cat" * 255])[0])  # 255 words and the end token
+        encoder.warn_of_long(["a cat", " cat" * 300])
+    cut, whole = encoder.read_texts([" cat" * 300, " cat" * 255])  # 255 words and the end token
+    torch.testing.assert_close(cut.embedding, whole.embedding)

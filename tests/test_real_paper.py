@@ -5,12 +5,11 @@ import json
 import shutil
 
 import pytest
+from commands import succeeds
 from transformers import pipeline
-from typer.testing import CliRunner
 
 from imagination_captioning import sample_pictures
 from imagination_captioning.backbones import SMOLVLM
-from imagination_captioning_cli.main import app
 
 pytestmark = pytest.mark.real_weights
 
@@ -19,9 +18,7 @@ PHOTO = "A snapshot of an ordinary day in town.", "The street reminds me of a bu
 
 
 def imagine(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)))
-    assert result.exit_code == 0, result.stderr
-    return result.stdout
+    return succeeds(*arguments).stdout
 
 
 def save_dataset(folder, rows):

@@ -141,7 +141,9 @@ captioner.save_pretrained("saved")
     )
     assert run.returncode == 0, run.stderr
     assert json.loads(run.stdout) == [[captions["cat"]], []]
-    exported, saved = ({file.name for file in (tmp_path / name).glob("*.py")} for name in ("my-model.v1", "saved"))
+    exported, saved = (
+        {file.name for file in (tmp_path / name).glob("*.py")} for name in ("my-model.v1", "saved")
+    )
     assert saved == exported
 
 

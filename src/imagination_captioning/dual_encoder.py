@@ -52,13 +52,8 @@ class DualEncoder(nn.Module):
         output = self.model.get_image_features(pixel_values=pixels.to(self.model.device, self.model.dtype))
         return nn.functional.normalize(output.pooler_output.float(), dim=-1)
 
-    def embed_texts(self, texts: Sequence[str]) -> Tensor:
-        """Unit vectors in float32: `[texts, width]`. A text that is too long is cut before its end token."""
-        self.warn_of_long(texts)
-        return torch.stack([features.embedding for features in self.read_texts(texts)])
-
     def read_texts(self, texts: Sequence[str]) -> list[CaptionFeatures]:
-        """Each text's unit vector, and the states of its own tokens, from one pass."""
+        """Each text's unit vector, and the states of its own tokens. A long one is cut before its end token."""
         # SigLIP reads its last position, and was trained with padding to full length and no mask.
         tokens = self.tokenizer(
             list(texts),

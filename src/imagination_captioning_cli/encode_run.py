@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from imagination_captioning.batches import batched
 from imagination_captioning.training.feature_cache import FeatureCache, Outcome
 
 from .console import progress_bar, tell
@@ -28,8 +29,8 @@ def encode_all(features: FeatureCache, pictures: list[str], ranks: Ranks, failur
 
 def _fill(features: FeatureCache, pictures: list[str], ranks: Ranks) -> Iterator[Outcome]:
     step = ranks.count * (_SHARE_ON_CPU if features.device.type == "cpu" else _SHARE_ON_GPU)
-    for start in range(0, len(pictures), step):
-        yield from ranks.map(partial(encode_share, features), pictures[start : start + step])
+    for batch in batched(pictures, step):
+        yield from ranks.map(partial(encode_share, features), batch)
 
 
 def encode_share(features: FeatureCache, pictures: Sequence[str]) -> list[Outcome]:

@@ -7,15 +7,13 @@ from pathlib import Path
 
 import datasets
 import pytest
-from typer.testing import CliRunner
-
-from imagination_captioning_cli.main import app
+from commands import imagine
 
 HUB_DATASETS = Path(__file__).parents[2] / "hub_datasets"
 
 
 def imagine_data(*arguments):
-    return CliRunner().invoke(app, ["data", *map(str, arguments)])
+    return imagine("data", *arguments)
 
 
 @pytest.fixture

@@ -4,6 +4,14 @@ from imagination_captioning.demo import app
 from imagination_captioning.metrics.cscorer import Scorer
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_uploads(tmp_path_factory):
+    """An app that stops deletes its uploads, which the other worker's app may be reading."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("uploads")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def demo(tiny_checkpoint, tiny_scorer):
     """The address of the demo on the tiny models."""

@@ -99,7 +99,10 @@ def test_the_package_runs_an_export_with_no_trust_and_saves_it_as_a_plain_checkp
 def test_a_model_that_cannot_be_shared_is_refused_and_leaves_nothing(tiny_checkpoint, tiny_clip, tmp_path):
     damaged = shutil.copytree(preset("zero-shot"), tmp_path / "damaged")
     (damaged / "model.safetensors").write_bytes(b"cut")
+    miswritten = shutil.copytree(preset("zero-shot"), tmp_path / "miswritten")
+    (miswritten / "README.md").write_text("---\ntags: [a\n---\n# Mine\n")
     for model, cause in [
+        (miswritten, "README.md: its front matter is not valid YAML"),
         (tiny_checkpoint, "its trunk is the local folder"),
         (tiny_clip.name, "not a captioner or a scorer"),
         (damaged, "its weights are damaged"),
@@ -107,7 +110,7 @@ def test_a_model_that_cannot_be_shared_is_refused_and_leaves_nothing(tiny_checkp
     ]:
         assert cause in error_of("export", "model", tmp_path / "out", "--model", model)
     assert "a scorer, not a captioner" in error_of("export", "space", tmp_path / "out", "--model", "cscorer")
-    assert list(tmp_path.iterdir()) == [damaged]
+    assert set(tmp_path.iterdir()) == {damaged, miswritten}
 
 
 def test_an_export_changes_a_file_only_when_asked_and_keeps_the_users_own(tmp_path):

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from commands import imagine
 
 from imagination_captioning.metrics.coco_caption import coco_caption
 from imagination_captioning.metrics.diversity import diversity
 from imagination_captioning.reports._bootstrap import PerPicture, estimate
 from imagination_captioning.reports.audit import audit
 from imagination_captioning.reports.audit_page import audit_page
-from imagination_captioning_cli.main import app
 
 ANIMALS = ["dog", "cat", "cow", "hen", "fox", "owl", "pig", "ram", "yak", "elk", "bee", "ant"]
 REFERENCES = [[f"a {animal} sits in the sun", f"the small {animal} runs"] for animal in ANIMALS]
@@ -42,7 +41,7 @@ def files(tmp_path, monkeypatch):
 
 
 def imagine_audit(*arguments):
-    return CliRunner().invoke(app, ["audit", *map(str, arguments)])
+    return imagine("audit", *arguments)
 
 
 def test_the_figures_are_those_of_the_metrics_on_the_matched_pictures():

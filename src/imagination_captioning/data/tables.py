@@ -13,7 +13,6 @@ from .text_files import parse_json, read_lines
 Columns = Mapping[str, Sequence[str]]
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", *JSON_LINES_SUFFIXES)
 
 # The first wins a tie, so a table of one column keeps the commas in its cells.
 _SEPARATORS = "\t,;|"

@@ -47,9 +47,12 @@ def serve(app: gr.Blocks, **options: Any) -> str:
 
 
 def _theme() -> gr.themes.Base:
-    """Soft's fonts are served from here. Its hints and labels are too pale to read, so they are darkened."""
+    """Soft's fonts are served from here. Its hints, labels and edges are too pale, so they are darkened."""
     return gr.themes.Soft(primary_hue="violet", neutral_hue="slate").set(
         body_text_color_subdued="*neutral_600",
+        block_border_width="1px",
+        input_border_width="1px",
+        input_border_color="*neutral_300",
         block_label_text_color="*primary_700",
         block_title_text_color="*primary_700",
         button_primary_background_fill="*primary_600",

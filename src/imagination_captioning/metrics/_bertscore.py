@@ -7,6 +7,7 @@ from torch import Tensor
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from ..backbones import Backbone, quiet_loading, usable_device
+from ..batches import batched
 from ..settings import check_number
 from ._base import signature
 
@@ -43,8 +44,7 @@ class BertScorer:
         """Unit vectors, `[tokens, width]`, with the opening and closing tokens."""
         distinct = sorted(dict.fromkeys(texts), key=len)
         states = {}
-        for start in range(0, len(distinct), _BATCH_SIZE):
-            batch = distinct[start : start + _BATCH_SIZE]
+        for batch in batched(distinct, _BATCH_SIZE):
             tokens = self._tokenizer(
                 batch, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
             ).to(self._model.device)

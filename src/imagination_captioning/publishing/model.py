@@ -3,10 +3,13 @@
 import re
 import shutil
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import ModelCard
+import yaml
+from huggingface_hub import ModelCard, hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
 from safetensors import SafetensorError, safe_open
 from transformers import PreTrainedConfig
 from transformers.dynamic_module_utils import get_relative_import_files
@@ -78,7 +81,8 @@ def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False)
     if only_captioners and not isinstance(config, ImaginationConfig):
         raise ValueError(f"{model}: a scorer, not a captioner.")
     for field in ("trunk", "dual_encoder"):
-        if Path(name := getattr(config, field, "")).is_absolute():
+        name = getattr(config, field, None)
+        if name and (Path(name).is_absolute() or Path(name).is_dir()):
             raise ValueError(
                 f"{model}: its {field} is the local folder {name}, which others do not have. Upload that, "
                 f"and put its Hub id and commit in config.json as {field} and {field}_revision."
@@ -102,9 +106,14 @@ def _config(folder: Path, name: object) -> PreTrainedConfig:
 
 
 def _card(source: Path, model: str) -> ModelCard:
-    if (source / CARD).is_file():
-        return ModelCard("".join(read_lines(source / CARD)))
-    if not Path(find_scorer(model)).is_dir():  # of a Hub model, only the weights and settings are fetched
-        return ModelCard.load(model)
-    warnings.warn(f"{model} has no {CARD}, so the card states no terms. Add them.", stacklevel=1)
-    return ModelCard(_BARE_CARD)
+    file = source / CARD
+    if not Path(find_scorer(model)).is_dir():  # of a Hub model, only the weights and settings were fetched
+        with suppress(EntryNotFoundError):
+            file = Path(hf_hub_download(model, CARD, revision=source.name))
+    if not file.is_file():
+        warnings.warn(f"{model} has no {CARD}, so the card states no terms. Add them.", stacklevel=1)
+        return ModelCard(_BARE_CARD)
+    try:
+        return ModelCard("".join(read_lines(file)))
+    except yaml.YAMLError as error:
+        raise ValueError(f"{file}: its front matter is not valid YAML ({error}).") from None

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from ..backbones import Backbone
+from ..batches import batched
 from ..metrics._base import signature
 from ..metrics._bertscore import BertScorer
 from ..metrics.clipscore import PREFIX, clip_scores, prompt
@@ -142,8 +143,7 @@ class Judges:
         """`[3, pairs]`: each pair's caption against its one of `images`."""
         parts = np.full((3, len(images)), np.nan)
         readable = [place for place, image in enumerate(images) if image in features.keys]
-        for start in range(0, len(readable), _PAIRS_AT_ONCE):
-            places = readable[start : start + _PAIRS_AT_ONCE]
+        for places in batched(readable, _PAIRS_AT_ONCE):
             readings = features.read(
                 heads.to(features.device), [self.pairs[place].caption for place in places]
             )

@@ -43,7 +43,7 @@ def subset_tables(subset: dict[str, Any], data: str, every_interval: bool) -> It
     compared = [key for key in _COMPARED if key in measures]
     by_rival: dict[str, list[tuple[str, list[tuple[str, str]]]]] = {}
     for gap in subset["differences"]:
-        cells = [_cell(gap[key], "+.1f") for key in compared] + [_cell(gap["bleu_4_ratio"], ".2f", scale=1)]
+        cells = [_cell(gap[key], "+z.1f") for key in compared] + [_cell(gap["bleu_4_ratio"], ".2f", scale=1)]
         by_rival.setdefault(_name(gap["against"]), []).append((_name(gap), cells))
     for rival, gaps in by_rival.items():
         title = f"{name}: minus {rival}, with paired 95% intervals"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import torch
 
+from ..batches import batched
 from ..caption_features import CaptionFeatures, plain_caption
 from ..dual_encoder import DualEncoder
 from .feature_cache import FeatureFiles
@@ -28,8 +29,7 @@ class CaptionCache(FeatureFiles):
         batch_size = 8 if self.device.type == "cpu" else 256
         if texts:
             self._model.warn_of_long(texts)
-        for start in range(0, len(texts), batch_size):
-            batch = texts[start : start + batch_size]
+        for batch in batched(texts, batch_size):
             # Rounding depends on a batch's shape. With one shape, a resumed run gets the very same features.
             with torch.inference_mode():
                 encoded = self._model.read_texts(batch + [""] * (batch_size - len(batch)))

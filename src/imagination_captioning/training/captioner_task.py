@@ -9,6 +9,7 @@ from accelerate.utils import broadcast
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from ..batches import batched
 from ..decoders import Candidates
 from ..modeling import ImaginationModel
 from ..scorer_heads import WEIGHTS_FILE
@@ -78,8 +79,7 @@ class CaptionerTask(Task):
         examples = self.pool.validation or self.pool.training[:_FEWEST_CAPTIONED]
         share = own_share(self.accelerator, examples)
         sums = torch.zeros(2, device=self.accelerator.device)
-        for start in range(0, len(share), _PICTURES_AT_ONCE):
-            batch = share[start : start + _PICTURES_AT_ONCE]
+        for batch in batched(share, _PICTURES_AT_ONCE):
             features = self.encoded.trunk.pictures(example.picture for example in batch)
             sums += self.model(features, [self.model.tokenize(example.captions) for example in batch])
         totals = self.accelerator.reduce(sums, "sum").tolist()

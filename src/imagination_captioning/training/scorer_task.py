@@ -7,6 +7,7 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
+from ..batches import batched
 from ..data.fakes import FAKE_KINDS
 from ..scorer_heads import Parts, Readings, ScorerHeads
 from .calibration import blame_accuracy, calibrate, wins
@@ -92,7 +93,7 @@ class ScorerTask(Task):
 
     def _parts(self, tuples: list[Example]) -> Parts:
         """`[tuples, 4]`."""
-        chunks = (tuples[start : start + _TUPLES_AT_ONCE] for start in range(0, len(tuples), _TUPLES_AT_ONCE))
+        chunks = batched(tuples, _TUPLES_AT_ONCE)
         parts = [self._read(self.model, chunk).against(self._pictures(chunk)[:, None]) for chunk in chunks]
         return Parts(*map(torch.cat, zip(*parts, strict=True)))
 

@@ -53,7 +53,7 @@ class DualEncoder(nn.Module):
         return nn.functional.normalize(output.pooler_output.float(), dim=-1)
 
     def read_texts(self, texts: Sequence[str]) -> list[CaptionFeatures]:
-        """Each text's unit vector, and the states of its own tokens. A long one is cut before its end token."""
+        """Each text's unit vector and its tokens' states. A long one is cut before its end token."""
         # SigLIP reads its last position, and was trained with padding to full length and no mask.
         tokens = self.tokenizer(
             list(texts),

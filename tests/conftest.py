@@ -112,7 +112,7 @@ def converged_scorer(tmp_path_factory, tiny_settings):
 def captioner_settings(tiny_settings, tiny_trunk, tiny_scorer):
     """Settings for `imagine train captioner`, all but the output."""
     shared = {name: tiny_settings[name] for name in ("data", "cache", "cpu")}
-    own = {"trunk": tiny_trunk.name, "scorer": str(tiny_scorer), "learning_rate": 0.02}
+    own = {"trunk": tiny_trunk.name, "scorer": str(tiny_scorer), "learning_rate": 0.02, "dtype": "float32"}
     return shared | own | {"max_steps": 6, "validate_every": 3}
 
 
@@ -161,6 +161,7 @@ def mock_hub(monkeypatch):
 
 
 @pytest.fixture
-def encoding_in_float32(monkeypatch):
-    """The cache is filled in the machine's best dtype, and bfloat16 tips the tiny models' close choices."""
-    monkeypatch.setattr("imagination_captioning.training.feature_cache.best_dtype", lambda _: torch.float32)
+def cpu_with_bfloat16(monkeypatch):
+    """The CPU claims to have bfloat16, so that "auto" chooses it. torch emulates it where it is missing."""
+    capabilities = {**torch.cpu.get_capabilities(), "avx512_bf16": True}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)

@@ -73,6 +73,15 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def dtype_named(name: str, device: torch.device) -> torch.dtype:
+    """The torch dtype of that name. "auto" is the best one for `device`."""
+    return best_dtype(device) if name == "auto" else getattr(torch, name)
+
+
+def name_of_dtype(dtype: torch.dtype | str) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 @contextmanager
 def quiet_loading() -> Iterator[None]:
     """Hide the bar that loading draws, and the complaints about token ids in the backbones' configs."""

@@ -89,6 +89,10 @@ def encode(
     ] = None,
     device: Device = None,
     as_json: AsJson = False,
+    dtype: Annotated[
+        Literal["auto", "float32", "bfloat16"] | None,
+        typer.Option(help="Default: as in training, float32 for the dual encoder and auto for the others."),
+    ] = None,
 ) -> None:
     """Cache what the frozen backbones make of each picture. Stop it at any time: the next run goes on."""
     from .ranks import Ranks
@@ -106,14 +110,14 @@ def encode(
         paths = (path for spec in specs for path in spec.pictures(captions, split)[:limit])
         pictures = list(dict.fromkeys(paths)) if ranks.is_first else []
         failures: set[str] = set()
-        for kind, name, default in (
-            (DualEncoderFeatures, dual_encoder, SIGLIP),
-            (TrunkFeatures, trunk, SMOLVLM),
-            (TowerFeatures, dual_encoder, SIGLIP),
+        for kind, name, default, usual_dtype in (
+            (DualEncoderFeatures, dual_encoder, SIGLIP, "float32"),
+            (TrunkFeatures, trunk, SMOLVLM, "auto"),
+            (TowerFeatures, dual_encoder, SIGLIP, "auto"),
         ):
             if kind.KIND not in ([only] if only else ["dual-encoder", "trunk"]):
                 continue
-            features = kind(backbone_named(name, default), cache, ranks.device(device))
+            features = kind(backbone_named(name, default), cache, ranks.device(device), dtype or usual_dtype)
             if not ranks.is_first:
                 ranks.serve(partial(encode_share, features))
                 continue

@@ -86,6 +86,9 @@ def scorer(
         bool | None, _loss("Never count a picture's other captions as wrong.")
     ] = None,
     gamma: Annotated[float | None, _loss("The penalty's weight in a score. Default: fitted.")] = None,
+    dtype: Annotated[
+        str | None, _run("The frozen backbone's: float32 (the default), bfloat16 or auto.")
+    ] = None,
 ) -> None:
     """Train CScorer's heads, and fit its gamma and its map on validation. docs/train.md has the defaults."""
     flags = dict(locals())
@@ -142,6 +145,9 @@ def captioner(
     ] = None,
     same_pictures: Annotated[
         bool | None, _pool("Every --data after the first only adds captions to the first one's pictures.")
+    ] = None,
+    dtype: Annotated[
+        str | None, _run("The frozen backbones': auto (the default), float32 or bfloat16.")
     ] = None,
 ) -> None:
     """Train the literal and the imaginative decoder, and fit the threshold. See docs/train.md."""

@@ -11,7 +11,13 @@ from imagination_captioning.backbones import SIGLIP, SMOLVLM, Backbone
 from imagination_captioning.dual_encoder import DualEncoder
 from imagination_captioning.images import load_image
 from imagination_captioning.presets import sample_pictures
-from imagination_captioning.training.feature_cache import DualEncoderFeatures, TrunkFeatures, picture_key
+from imagination_captioning.training.caption_cache import CaptionCache
+from imagination_captioning.training.feature_cache import (
+    DualEncoderFeatures,
+    TowerFeatures,
+    TrunkFeatures,
+    picture_key,
+)
 from imagination_captioning.trunk import Trunk
 from imagination_captioning_cli.main import app
 
@@ -40,10 +46,10 @@ def assert_cached_features_are_the_backbones(trunk_backbone, dual_backbone, pict
         for outcome in list(cache.fill(pictures, batch_size=3)):
             expected = encode(model.prepare(load_image(outcome.picture))[None])[0]
             assert cache[outcome.key].dtype == torch.float32
-            # The cache may be filled in bfloat16.
-            assert (cache[outcome.key] - expected).norm() < 0.05 * expected.norm()
+            assert (cache[outcome.key] - expected).norm() < 1e-3 * expected.norm()  # stored in float16
 
 
+@pytest.mark.usefixtures("cpu_with_bfloat16")
 def test_the_cache_holds_what_the_backbones_compute(tiny_trunk, tiny_clip, tmp_path):
     pictures = list(map(str, sample_pictures()[:4]))
     assert_cached_features_are_the_backbones(tiny_trunk, tiny_clip, pictures, tmp_path)
@@ -69,7 +75,39 @@ def test_other_weights_never_share_features(tiny_siglip, tiny_clip, pictures, tm
     assert statuses(DualEncoderFeatures(Backbone(str(folder)), tmp_path), pictures[:1]) == ["encoded"]
     shutil.copytree(tiny_clip.name, folder, dirs_exist_ok=True)
     assert picture_key(pictures[0]) not in DualEncoderFeatures(Backbone(str(folder)), tmp_path)
-    assert TrunkFeatures(SMOLVLM._replace(revision="a" * 40), tmp_path).folder.name == "a" * 40
+    assert TrunkFeatures(SMOLVLM._replace(revision="a" * 40), tmp_path).commit == "a" * 40
+
+
+@pytest.mark.usefixtures("cpu_with_bfloat16")
+def test_each_dtype_has_its_own_features(tiny_siglip, pictures, tmp_path):
+    automatic, rough, exact = (
+        DualEncoderFeatures(tiny_siglip, tmp_path, "cpu", dtype) for dtype in ("auto", "bfloat16", "float32")
+    )
+    found = [statuses(cache, pictures[:1]) for cache in (automatic, rough, exact)]
+    assert found == [["encoded"], ["cached"], ["encoded"]]
+    key = picture_key(pictures[0])
+    assert 1e-4 < (rough[key] - exact[key]).norm() < 0.05
+
+
+@pytest.mark.parametrize("kind", [TrunkFeatures, TowerFeatures, DualEncoderFeatures, CaptionCache])
+@pytest.mark.parametrize(
+    ("computed_in", "asked_for", "is_used"),
+    [
+        ("float32", "float32", True),
+        ("float32", "bfloat16", True),
+        ("bfloat16", "bfloat16", True),
+        ("bfloat16", "float32", False),
+    ],
+)
+def test_an_entry_without_a_dtype_is_used_unless_it_is_too_rough(
+    kind, computed_in, asked_for, is_used, tiny_trunk, tiny_siglip, pictures, tmp_path
+):
+    backbone = tiny_trunk if kind is TrunkFeatures else tiny_siglip
+    old, new = (kind(backbone, tmp_path, "cpu", dtype) for dtype in (computed_in, asked_for))
+    list(old.fill(["a cat"] if kind is CaptionCache else pictures[:1]))
+    (file,) = old.folder.glob("*/*")
+    file.parent.rename(old.folder.parent / file.parent.name)
+    assert (file.stem in new) == is_used
 
 
 def test_a_full_cache_loads_no_backbone(cache, tiny_siglip, pictures, tmp_path, monkeypatch):

@@ -82,7 +82,7 @@ def rows_of(result, part="rows"):
     return {row["name"]: row for row in json.loads(result.stdout)["tables"][0][part]}
 
 
-@pytest.mark.usefixtures("encoding_in_float32")  # as the metrics work
+@pytest.mark.usefixtures("cpu_with_bfloat16")
 def test_every_row_is_there_and_agrees_with_the_metric_itself(
     table, tiny_bert, tiny_scorer, tiny_siglip, colours
 ):
@@ -168,6 +168,7 @@ def test_a_bad_picture_costs_only_its_own_tuples(table, colours, tmp_path, tiny_
     ]
 
 
+@pytest.mark.usefixtures("cpu_with_bfloat16")
 def test_tau_keeps_each_rating_as_a_row_and_drops_a_photos_own_captions(table, flickr, tiny_scorer):
     result = table("--expert", flickr, "--metric", "cscorer", "--json", data=None)
     expert = json.loads(result.stdout)["expert"]

@@ -73,7 +73,7 @@ def dull(tmp_path):
     )
 
 
-@pytest.mark.usefixtures("encoding_in_float32")
+@pytest.mark.usefixtures("cpu_with_bfloat16")
 def test_each_subset_has_its_own_references_and_its_forced_rows(
     evaluate, tiny_paper, tiny_1gen, colours, tiny_scorer, monkeypatch
 ):

@@ -88,14 +88,18 @@ def test_another_scorer_can_replace_it(train, tiny_captioner, tiny_checkpoint, c
     assert scored["cscorer"] == pytest.approx(result["score"], abs=1e-4)
 
 
-@pytest.mark.usefixtures("encoding_in_float32")
+@pytest.mark.usefixtures("cpu_with_bfloat16")
 def test_the_threshold_gives_the_simile_to_the_share_asked_for(train, colours, tmp_path, monkeypatch):
     monkeypatch.setattr(captioner_task, "_FEWEST_CAPTIONED", 10)
-    # The tiny scorer's scores lie so close that the threshold must be fitted in the dtype that it is used in.
-    monkeypatch.setattr("imagination_captioning.training.train_captioner.best_dtype", lambda _: torch.float32)
     train(simile_share=0.3, cache=tmp_path / "cache")
     results = load(tmp_path / "out")(sorted(colours.glob("validation-*.png")))
     assert 2 <= sum(result["style"] == "imaginative" for (result,) in results) <= 4
+
+
+def test_a_run_is_not_replaced_by_one_that_lacks_its_optional_setting(train):
+    train(generators=1, max_steps=1)
+    with pytest.raises(FileExistsError, match="differs in generators"):
+        train(max_steps=1)
 
 
 def test_too_few_pictures_leave_the_threshold_alone(tiny_captioner):

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers import pipeline
 
-from ..backbones import SMOLVLM, backbone_named, best_dtype, quiet_loading
+from ..backbones import SMOLVLM, backbone_named, best_dtype, name_of_dtype, quiet_loading
 from ..configuration import ImaginationConfig
 from ..data.spec import DataSpec
 from ..images import load_image
@@ -29,7 +29,7 @@ class StockCaptioner(System):
     def __init__(self, name: str, comparison: Comparison, machine: Machine) -> None:
         self._backbone = backbone_named(find_model(name), SMOLVLM).pinned()
         self._machine = machine
-        automatic = str(best_dtype(torch.device(machine.device))).removeprefix("torch.")
+        automatic = name_of_dtype(best_dtype(torch.device(machine.device)))
         self.settings = {
             "revision": commit_of(self._backbone),
             "dtype": automatic if machine.dtype in ("auto", "int8") else machine.dtype,

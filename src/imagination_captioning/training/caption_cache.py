@@ -16,6 +16,7 @@ class CaptionCache(FeatureFiles):
 
     KIND = "captions"
     MODEL = DualEncoder
+    MAIN_TENSOR = "embedding"
 
     def __getitem__(self, caption: str) -> CaptionFeatures:
         return CaptionFeatures(**self._read(_key(plain_caption(caption))))

@@ -1,7 +1,7 @@
 """The settings of `imagine train captioner`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from transformers import PreTrainedConfig
@@ -25,7 +25,10 @@ _PAPER_DEFAULTS = {"preset": "paper", "batch_size": 14, "curate": False, "simile
 class CaptionerSettings(TrainingSettings):
     """docs/train.md describes each."""
 
+    OPTIONAL = ("dtype", "limit", "generators", "decoding", *_ONLY_FOR["paper"])
+
     batch_size: int = 4
+    dtype: str = field(default="auto", kw_only=True)
 
     preset: str = "default"
     start_from: str | None = None
@@ -75,15 +78,6 @@ class CaptionerSettings(TrainingSettings):
     @property
     def needs_plain_decoding(self) -> bool:
         return self.preset == "paper" or self.generators == 1
-
-    def essentials(self) -> dict[str, Any]:
-        """Not every run's record has the optional ones. They count only if set, so that those runs resume."""
-        optional = ("limit", "generators", "decoding", *_ONLY_FOR["paper"])
-        given = super().essentials().items()
-        return {name: value for name, value in given if name not in optional or not self._is_default(name)}
-
-    def _is_default(self, name: str) -> bool:
-        return getattr(self, name) == getattr(CaptionerSettings, name)
 
     @classmethod
     def _defaults_for(cls, given: Mapping[str, Any]) -> dict[str, Any]:

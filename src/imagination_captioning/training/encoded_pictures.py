@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ..backbones import Backbone
+from ..backbones import Backbone, name_of_dtype
 from ..decoders import Decoders
 from ..modeling import Encoded, ImaginationModel
 from ..progress import Track
@@ -17,15 +17,15 @@ from .picture_features import PictureFeatures
 
 
 class EncodedPictures:
-    """What the two backbones of `model` make of pictures."""
+    """What the two backbones of `model` make of pictures, in the model's dtype."""
 
     def __init__(self, model: ImaginationModel, root: Path | None, device: str, track: Track) -> None:
-        config = model.config
+        config, options = model.config, (root, device, name_of_dtype(model.dtype))
         kind: type[FeatureCache] = TrunkFeatures
         if config.decoder_kind == "paper":
             kind = TowerPixels if config.tower_config else TowerFeatures
-        trunk = kind(Backbone(config.trunk, config.trunk_revision), root, device)
-        dual = DualEncoderFeatures(Backbone(config.dual_encoder, config.dual_encoder_revision), root, device)
+        trunk = kind(Backbone(config.trunk, config.trunk_revision), *options)
+        dual = DualEncoderFeatures(Backbone(config.dual_encoder, config.dual_encoder_revision), *options)
         self.trunk, self.dual_encoder = PictureFeatures(trunk, track), PictureFeatures(dual, track)
         self._model, self._track = model, track
 

@@ -19,17 +19,18 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
 from torch import Tensor
 
-from ..backbones import Backbone, best_dtype, usable_device
+from ..backbones import Backbone, dtype_named, name_of_dtype, usable_device
 from ..data.atomic import atomic_path
 from ..dual_encoder import DualEncoder
 from ..images import load_image
 from ..tower import Tower
 from ..trunk import Trunk
+from .legacy_entries import was_computed_in_bfloat16
 
 # Raise it when the features of one picture and backbone change, as they would with other preprocessing.
 FORMAT_VERSION = 1
 
-_TENSOR = "features"
+DTYPES = ("auto", "float32", "bfloat16")  # that a command can ask for
 
 
 def picture_key(picture: str | os.PathLike[str]) -> str:
@@ -48,49 +49,61 @@ class Outcome(NamedTuple):
 
 
 class FeatureFiles:
-    """A folder of one backbone's features, a file for each key. A subclass says which features."""
+    """A folder of one backbone's features in one dtype, a file for each key. A subclass says which features.
+
+    `dtype` is the one in which the backbone computes. It is part of the path, because it changes the values.
+    """
 
     KIND: ClassVar[str]
     MODEL: ClassVar[type[Trunk | Tower | DualEncoder]]
+    MAIN_TENSOR: ClassVar[str] = "features"
 
-    def __init__(self, backbone: Backbone, root: Path | None = None, device: str | None = None) -> None:
+    def __init__(
+        self, backbone: Backbone, root: Path | None = None, device: str | None = None, dtype: str = "float32"
+    ) -> None:
         is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
         self.backbone = backbone if is_commit else backbone.pinned()
         self.device = usable_device(device)
-        self.folder = cache_folder(root) / self.KIND / commit_of(self.backbone)
+        self.dtype = dtype_named(dtype, self.device)
+        self.commit = commit_of(self.backbone)
+        self.folder = cache_folder(root) / self.KIND / self.commit / name_of_dtype(self.dtype)
 
     def __contains__(self, key: str) -> bool:
         try:
-            with safe_open(self._file(key), "pt"):  # checks the header against the file's length
+            with safe_open(_file(self.folder, key), "pt"):  # checks the header against the file's length
                 return True
         except (FileNotFoundError, SafetensorError):
-            return False
+            return self._legacy_entry(key) is not None
 
     def unload(self) -> None:
         """Free the backbone's memory. Reading needs none."""
         vars(self).pop("_model", None)
 
     def _read(self, key: str) -> dict[str, Tensor]:
-        try:
-            return load(self._file(key).read_bytes())
-        except (FileNotFoundError, SafetensorError):
-            raise KeyError(f"{key} is not in {self.folder}. `imagine data encode` fills it.") from None
+        if entry := _load(self.folder, key) or self._legacy_entry(key):
+            return entry
+        raise KeyError(f"{key} is not in {self.folder}. `imagine data encode` fills it.")
+
+    def _legacy_entry(self, key: str) -> dict[str, Tensor] | None:
+        """An entry that is stored without its dtype. It is used unless it is less precise than ours."""
+        entry = _load(self.folder.parent, key)
+        if entry and self.dtype != torch.bfloat16 and was_computed_in_bfloat16(entry[self.MAIN_TENSOR]):
+            return None
+        return entry
 
     def _write(self, key: str, tensors: dict[str, Tensor]) -> None:
         for tensor in tensors.values():
             if not tensor.isfinite().all():
                 raise ValueError(f"{self.backbone.name}: its features are not finite in {tensor.dtype}.")
         metadata = {"format_version": str(FORMAT_VERSION), "backbone": self.backbone.name}
-        self._file(key).parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(self._file(key)) as scratch:
+        file = _file(self.folder, key)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(file) as scratch:
             scratch.write_bytes(save({name: each.contiguous() for name, each in tensors.items()}, metadata))
-
-    def _file(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.safetensors"
 
     @cached_property
     def _model(self) -> Any:
-        return self.MODEL.load(self.backbone, best_dtype(self.device)).to(self.device)
+        return self.MODEL.load(self.backbone, self.dtype).to(self.device)
 
 
 class FeatureCache(FeatureFiles, ABC):
@@ -100,7 +113,7 @@ class FeatureCache(FeatureFiles, ABC):
 
     def __getitem__(self, key: str) -> Tensor:
         """The picture's features, in float32."""
-        return self._read(key)[_TENSOR].float()
+        return self._read(key)[self.MAIN_TENSOR].float()
 
     def fill(self, pictures: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
         """Encode the pictures that are not cached yet. The backbone is loaded only if there is one."""
@@ -136,7 +149,7 @@ class FeatureCache(FeatureFiles, ABC):
         with torch.inference_mode():
             batch = self._encode(torch.stack(list(pixels.values()))).to("cpu", self.STORED_AS)
         for key, features in zip(pixels, batch, strict=True):
-            self._write(key, {_TENSOR: features})
+            self._write(key, {self.MAIN_TENSOR: features})
 
     @abstractmethod
     def _encode(self, pixels: Tensor) -> Tensor:
@@ -197,3 +210,14 @@ def commit_of(backbone: Backbone) -> str:
     folder = Path(backbone.name)
     files = sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")])
     return hashlib.sha256("".join(map(picture_key, files)).encode()).hexdigest()[:40]
+
+
+def _file(folder: Path, key: str) -> Path:
+    return folder / key[:2] / f"{key}.safetensors"
+
+
+def _load(folder: Path, key: str) -> dict[str, Tensor] | None:
+    try:
+        return load(_file(folder, key).read_bytes())
+    except (FileNotFoundError, SafetensorError):
+        return None

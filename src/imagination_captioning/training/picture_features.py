@@ -23,7 +23,7 @@ class PictureFeatures:
         self._errors: dict[str, str] = {}
         self.keys: dict[str, str] = {}  # of each picture that could be read
         self.backbone, self.device = cache.backbone, cache.device
-        self.commit = cache.folder.name
+        self.commit = cache.commit
 
     def encode_pictures(self, pictures: Iterable[str], *, warn: bool = True) -> None:
         """A picture that cannot be read gets no key, and a warning."""

@@ -33,12 +33,12 @@ class RunFolder:
         self._overwrite = overwrite
         self._record = path / "training.json"
         self._state = path / "resume.safetensors"
-        self._check()
+        self._check(is_complete=False)
 
     def add_to_identity(self, **facts: Any) -> None:
-        """For what is known only after a long wait, which a wrong folder should not cost."""
+        """Complete it with what is known only after a long wait, which a wrong folder should not cost."""
         self.identity |= facts
-        self._check()
+        self._check(is_complete=True)
 
     def finished_history(self) -> list[dict[str, float]] | None:
         """The validations of this very run, if it has already ended."""
@@ -93,7 +93,7 @@ class RunFolder:
         self._write_record(history)
         self._state.unlink(missing_ok=True)
 
-    def _check(self) -> None:
+    def _check(self, *, is_complete: bool) -> None:
         if self.path.is_file():
             raise NotADirectoryError(f"{self.path}: this is a file, and the output is a folder.")
         if self._overwrite:
@@ -102,7 +102,10 @@ class RunFolder:
         if stored is None:
             if taken := [name for name in (*_MODEL_FILES, self._record.name) if (self.path / name).exists()]:
                 raise FileExistsError(f"{self.path / taken[0]} exists. Pass --overwrite to replace it.")
-        elif changed := [name for name, value in self.identity.items() if stored.get(name) != value]:
+            return
+        # An optional setting that only the stored run has is a difference too.
+        names = self.identity | stored if is_complete else self.identity
+        if changed := [name for name in names if stored.get(name) != self.identity.get(name)]:
             raise FileExistsError(
                 f"{self.path} holds a run that differs in {', '.join(changed)}. "
                 "Choose another --output, or pass --overwrite to replace it."

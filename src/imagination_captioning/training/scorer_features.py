@@ -17,9 +17,13 @@ _CAPTIONS_AT_ONCE = 256
 
 
 class ScorerFeatures(PictureFeatures):
-    def __init__(self, backbone: Backbone, root: Path | None, device: str | None, track: Track) -> None:
-        super().__init__(DualEncoderFeatures(backbone, root, device), track)
-        self._captions = CaptionCache(backbone, root, device)
+    """In float32 unless asked, as the metrics are, so that every machine gives the same figures."""
+
+    def __init__(
+        self, backbone: Backbone, root: Path | None, device: str | None, track: Track, dtype: str = "float32"
+    ) -> None:
+        super().__init__(DualEncoderFeatures(backbone, root, device, dtype), track)
+        self._captions = CaptionCache(backbone, root, device, dtype)
 
     def encode_captions(self, captions: Iterable[str]) -> None:
         missing = self._captions.missing(captions)

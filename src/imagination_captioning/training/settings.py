@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType, UnionType
@@ -14,6 +14,7 @@ import yaml
 from ..data.tables import column_key
 from ..data.text_files import read_lines
 from ..settings import check_choice, check_number
+from .feature_cache import DTYPES
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class TrainingSettings:
 
     # These may change when a run is resumed, since its result does not depend on them.
     INCIDENTAL: ClassVar[tuple[str, ...]] = ("data", "output", "cache", "cpu", "report_to", "save_every")
+    # Older runs' records lack these. They count only if they are set, so that those runs still resume.
+    OPTIONAL: ClassVar[tuple[str, ...]] = ("dtype",)
 
     data: tuple[str, ...] = ("sample",)
     output: str | None = None
@@ -38,6 +41,7 @@ class TrainingSettings:
     weight_decay: float = 0.0
     schedule: str = "cosine"
     validate_every: int | None = None
+    dtype: str = field(default="float32", kw_only=True)  # of the frozen backbones
 
     @classmethod
     def resolve(cls, file: Path | None = None, **flags: Any) -> Self:
@@ -54,13 +58,18 @@ class TrainingSettings:
         self._check_range("learning_rate", 0, 1)
         self._check_range("weight_decay", 0, 100)
         check_choice("schedule", self.schedule, ("cosine", "constant"))
+        check_choice("dtype", self.dtype, DTYPES)
         if not self.data:
             raise ValueError("data is empty: name at least one CONFIG[:DIR].")
 
     def essentials(self) -> dict[str, Any]:
         """The settings that the result depends on."""
-        names = (field.name for field in fields(self) if field.name not in self.INCIDENTAL)
-        return {name: getattr(self, name) for name in names}
+        names = (each.name for each in fields(self) if each.name not in self.INCIDENTAL)
+        return {
+            name: getattr(self, name)
+            for name in names
+            if not (name in self.OPTIONAL and self._is_default(name))
+        }
 
     def output_folder(self) -> Path:
         if self.output is None:
@@ -69,6 +78,9 @@ class TrainingSettings:
 
     def cache_folder(self) -> Path | None:
         return Path(self.cache).expanduser() if self.cache else None
+
+    def _is_default(self, name: str) -> bool:
+        return getattr(self, name) == getattr(type(self), name)
 
     def _check_range(self, name: str, lowest: float, highest: float = math.inf) -> None:
         check_number(name, getattr(self, name), lowest, highest)
@@ -80,7 +92,7 @@ class TrainingSettings:
 
     @classmethod
     def _typed(cls, values: Mapping[str, Any], origin: str) -> dict[str, Any]:
-        types = {field.name: field.type for field in fields(cls)}
+        types = {each.name: each.type for each in fields(cls)}
         typed = {}
         for name, value in values.items():
             if name not in types:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from ..backbones import best_dtype
+from ..backbones import dtype_named
 from ..presets import find_model
 from ..progress import Track, untracked
 from ..similes import is_imaginative
@@ -44,7 +44,8 @@ def train_captioner(
     _check(pool, settings)
 
     torch.manual_seed(settings.seed)
-    captioner = new_captioner(settings, pool, best_dtype(accelerator.device)).to(accelerator.device)
+    dtype = dtype_named(settings.dtype, accelerator.device)
+    captioner = new_captioner(settings, pool, dtype).to(accelerator.device)
     encoded = EncodedPictures(captioner, settings.cache_folder(), str(accelerator.device), track)
     encoded.trunk.encode_on_ranks(list(dict.fromkeys(example.picture for example in pool)), accelerator)
     pool.keep_only(set(encoded.trunk.keys))

@@ -43,7 +43,9 @@ def train_scorer(
     pool = gather_pool(settings)
     if settings.heads == 0:
         pool.training = []
-    features = ScorerFeatures(backbone, settings.cache_folder(), str(accelerator.device), track)
+    features = ScorerFeatures(
+        backbone, settings.cache_folder(), str(accelerator.device), track, settings.dtype
+    )
     _encode(pool, features, accelerator)
     if not pool.tuples or (settings.heads and not pool.training):
         raise ValueError(f"{', '.join(settings.data)}: too few of the pictures could be read.")

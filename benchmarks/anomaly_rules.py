@@ -15,9 +15,9 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc, Span
 
-from imagination_captioning.anomalies import is_unfinished, never_ends, stutters
-from imagination_captioning.data.caption_reading import read_captions
-from imagination_captioning.similes import find_keyword, is_imaginative
+from imagination_captioning.files.caption_reading import read_captions
+from imagination_captioning.text.anomalies import is_unfinished, never_ends, stutters
+from imagination_captioning.text.similes import find_keyword, is_imaginative
 
 
 def in_half(key: str, tuning: bool) -> bool:

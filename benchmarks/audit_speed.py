@@ -21,7 +21,7 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
-from imagination_captioning.metrics import _treebank
+from imagination_captioning.metrics import treebank
 from imagination_captioning.metrics.coco_caption import BLEU_KEYS, coco_caption
 
 Scores = dict[str, tuple[float, list[float]]]  # of the corpus, and of each caption
@@ -45,7 +45,7 @@ def peer_scores(predictions: list[str], references: list[list[str]]) -> Scores:
 
 def compare(name: str, predictions: list[str], references: list[list[str]]) -> float:
     """Print how the two agree and how long each takes, and give the peer's seconds."""
-    _treebank._split_chunk.cache_clear()
+    treebank._split_chunk.cache_clear()
     start = time.perf_counter()
     ours = coco_caption(predictions, references)
     middle = time.perf_counter()

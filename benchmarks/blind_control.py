@@ -14,7 +14,7 @@ from itertools import pairwise
 
 from imagination_captioning.data.fakes import FAKE_KINDS
 from imagination_captioning.data.spec import DataSpec
-from imagination_captioning.words import split_words
+from imagination_captioning.text.words import split_words
 
 
 def grams(caption: str) -> list[object]:

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import torch
 
-from imagination_captioning.comparisons import is_tautology
+from imagination_captioning.backbones.progress import untracked
 from imagination_captioning.data.records import Caption
 from imagination_captioning.data.spec import DataSpec
-from imagination_captioning.progress import untracked
-from imagination_captioning.scorer_heads import ScorerHeads
-from imagination_captioning.similes import Simile
-from imagination_captioning.training.scorer_features import ScorerFeatures
-from imagination_captioning.words import CONJUNCTIONS, DETERMINERS, NUMBERS, PREPOSITIONS, split_words
+from imagination_captioning.features.scorer_features import ScorerFeatures
+from imagination_captioning.scoring.heads import ScorerHeads
+from imagination_captioning.text.comparisons import is_tautology
+from imagination_captioning.text.similes import Simile
+from imagination_captioning.text.words import CONJUNCTIONS, DETERMINERS, NUMBERS, PREPOSITIONS, split_words
 
 _KEYWORDS = {"looks like": False, "is like": False, "look like": True, "are like": True, "resemble": True}
 _DRAWS = 20

@@ -17,7 +17,7 @@ from stock_peer import StockCaptioner, StockScorer, open_picture
 from transformers import pipeline
 
 from imagination_captioning import sample_pictures
-from imagination_captioning.batches import batched
+from imagination_captioning.backbones.batches import batched
 from imagination_captioning.data.spec import DataSpec
 
 PEER = "stock transformers"

@@ -6,7 +6,7 @@ from transformers import AutoModel, AutoModelForImageTextToText, AutoProcessor, 
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from imagination_captioning import ImaginationConfig
-from imagination_captioning.backbones import SIGLIP, SMOLVLM, quiet_loading
+from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, quiet_loading
 
 STYLES = ("literal", "imaginative")
 

@@ -1,9 +1,11 @@
+import csv
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
 from mock_hub import serve_hub
+from PIL import Image
 from scorer_data import save_custom_dataset
 from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
 from transformers import pipeline
@@ -165,3 +167,23 @@ def cpu_with_bfloat16(monkeypatch):
     """The CPU claims to have bfloat16, so that "auto" chooses it. torch emulates it where it is missing."""
     capabilities = {**torch.cpu.get_capabilities(), "avx512_bf16": True}
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+
+
+@pytest.fixture
+def lay_out(tmp_path):
+    """Write {name: content} under a folder. Content is text, a table's rows, or a picture's grey level."""
+
+    def write(files, under=""):
+        for name, content in files.items():
+            path = tmp_path / under / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, int):
+                Image.new("RGB", (8, 8), (content,) * 3).save(path)
+            elif isinstance(content, str):
+                path.write_text(content, encoding="utf-8")
+            else:
+                with path.open("w", encoding="utf-8", newline="") as file:
+                    csv.writer(file).writerows(content)
+        return tmp_path / under
+
+    return write

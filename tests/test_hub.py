@@ -3,9 +3,11 @@
 import importlib
 import inspect
 import logging
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
+from pathlib import Path
 
 import datasets
 import evaluate
@@ -84,6 +86,19 @@ from datasets import get_dataset_config_names
 assert "sample" in get_dataset_config_names("idc-ii") and load("diversity").name == "diversity"
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    "module", ["presets.py", "text/anomalies/endings.py", "files/tables.py", "data/idc_i.py"]
+)
+def test_a_dataset_is_built_again_after_a_change_in_any_package(module, tmp_path):
+    package = shutil.copytree(
+        Path(hub.__file__).parent, tmp_path / "copy", ignore=shutil.ignore_patterns("assets")
+    )
+    cached_under = datasets.load.dataset_module_factory("idc-ii").hash
+    assert hub.code_hash(package) == cached_under
+    (package / module).write_text((package / module).read_text() + "# changed\n")
+    assert hub.code_hash(package) != cached_under
 
 
 def test_importing_again_does_not_stack_the_hooks():

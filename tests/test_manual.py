@@ -36,9 +36,9 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from typer.testing import CliRunner
 
 from imagination_captioning import presets
-from imagination_captioning.linears import can_pack
-from imagination_captioning.memory import load_stock
-from imagination_captioning.metrics._parsing import DEFAULT_MODEL
+from imagination_captioning.backbones.linears import can_pack
+from imagination_captioning.backbones.memory import load_stock
+from imagination_captioning.metrics.parsing import DEFAULT_MODEL
 from imagination_captioning.pipeline import TASK
 from imagination_captioning.training.new_captioner import _DECODINGS
 from imagination_captioning.training.settings import TrainingSettings
@@ -179,12 +179,12 @@ def hurried(patch):
     for defaults in _DECODINGS.values():
         patch.setitem(defaults, "max_caption_tokens", CAPTION_TOKENS)
     for name, value in {
-        "reports._bootstrap.ROUNDS": 20,
-        "reports._metric_figures.ROUNDS": 20,
-        "reports.caption_table._wants_meteor": lambda comparison: False,
-        "reports.metric_report._figure": lambda result: Figure(),
-        "dual_encoder.load_stock": lambda *given: deepcopy(load(*given)),
-        "trunk.load_stock": lambda *given: deepcopy(load(*given)),
+        "reports.bootstrap.ROUNDS": 20,
+        "reports.metric_table.figures.ROUNDS": 20,
+        "reports.caption_table.study._wants_meteor": lambda comparison: False,
+        "reports.metric_table.report._figure": lambda result: Figure(),
+        "backbones.dual_encoder.load_stock": lambda *given: deepcopy(load(*given)),
+        "backbones.trunk.load_stock": lambda *given: deepcopy(load(*given)),
     }.items():
         patch.setattr(f"imagination_captioning.{name}", value)
 

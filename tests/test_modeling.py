@@ -9,9 +9,10 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, Idefics3ForConditionalGeneration, pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel, modeling, preset, sample_pictures
-from imagination_captioning.backbones import SIGLIP, SMOLVLM, Backbone, best_dtype
+from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
+from imagination_captioning.backbones.devices import best_dtype
+from imagination_captioning.backbones.trunk import Trunk
 from imagination_captioning.presets import ASSETS
-from imagination_captioning.trunk import Trunk
 
 PICTURE = sample_pictures()[0]
 TOKENS = torch.tensor([[40, 300, 280, 61]])

@@ -9,7 +9,7 @@ from commands import succeeds
 from transformers import pipeline
 
 from imagination_captioning import sample_pictures
-from imagination_captioning.backbones import SMOLVLM
+from imagination_captioning.backbones.backbone import SMOLVLM
 
 pytestmark = pytest.mark.real_weights
 

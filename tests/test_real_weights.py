@@ -16,15 +16,15 @@ from loopback import serve
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from imagination_captioning import preset, sample_pictures
-from imagination_captioning.backbones import SMOLVLM
-from imagination_captioning.comparisons import is_tautology
-from imagination_captioning.images import load_image
-from imagination_captioning.linears import can_pack
+from imagination_captioning.backbones.backbone import SMOLVLM
+from imagination_captioning.backbones.linears import can_pack
 from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.pictures.images import load_image
 from imagination_captioning.presets import ASSETS
 from imagination_captioning.publishing.wheel import WHEEL_NAME, shipped_files, write_wheel
 from imagination_captioning.settings import Settings
-from imagination_captioning.similes import Simile
+from imagination_captioning.text.comparisons import is_tautology
+from imagination_captioning.text.similes import Simile
 
 pytestmark = pytest.mark.real_weights
 

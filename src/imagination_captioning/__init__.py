@@ -2,8 +2,8 @@
 
 from .configuration import ImaginationConfig
 from .hub import register as _register
-from .images import ImageError
 from .modeling import ImaginationModel
+from .pictures.images import ImageError
 from .pipeline import ImaginationPipeline
 from .presets import preset, sample_pictures
 from .version import __version__

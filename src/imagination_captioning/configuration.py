@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-from .backbones import SIGLIP, SMOLVLM
+from .backbones.backbone import SIGLIP, SMOLVLM
 
 FORMAT_VERSION = 1
 

@@ -22,8 +22,6 @@ from .version import __version__
 DATASETS = {"idc-i": "idc_i", "idc-ii": "idc_ii"}
 METRICS = ("cscorer", "clipscore", "diversity", "caption_anomalies", "syntactic_variation", "coco_caption")
 
-_PACKAGE = Path(__file__).parent
-
 
 def register() -> None:
     if TASK in PIPELINE_REGISTRY.supported_tasks:  # the package was reloaded
@@ -64,15 +62,18 @@ def _register_datasets() -> None:
         if path not in DATASETS:
             return stock_factory(path, *args, **kwargs)
         module = f"{__package__}.data.{DATASETS[path]}"
-        return datasets.load.DatasetModule(module, _dataset_code_hash(), {"dataset_name": path})
+        return datasets.load.DatasetModule(module, code_hash(Path(__file__).parent), {"dataset_name": path})
 
     datasets.load.dataset_module_factory = datasets.inspect.dataset_module_factory = factory
 
 
-def _dataset_code_hash() -> str:
-    """Part of the cache key, so that rows built by other code are never served."""
+def code_hash(package: Path) -> str:
+    """Part of a dataset's cache key, so that rows built by other code are never served.
+
+    It covers every module, since a list of those that shape the rows would go out of date unnoticed.
+    """
     digest = hashlib.sha256()
-    for source in sorted([*_PACKAGE.glob("*.py"), *_PACKAGE.glob("data/**/*.py")]):
+    for source in sorted(package.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -4,7 +4,7 @@ import torch
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 
-from .backbones import usable_device
+from .backbones.devices import usable_device
 from .configuration import ImaginationConfig
 from .modeling import ImaginationModel
 from .pipeline import ImaginationPipeline

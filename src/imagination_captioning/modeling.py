@@ -9,25 +9,26 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import CausalLMOutput
 
-from .adapted_decoders import AdaptedDecoders
-from .adapters import Adapters
-from .backbones import Backbone, best_dtype, quiet_loading
-from .batches import batched
+from .backbones.backbone import Backbone, quiet_loading
+from .backbones.batches import batched
+from .backbones.devices import best_dtype
+from .backbones.dual_encoder import DualEncoder
+from .backbones.int8 import check_device, quantize
+from .backbones.memory import release_freed_memory
+from .backbones.tower import Tower, empty_vision
+from .backbones.trunk import Trunk
 from .configuration import ImaginationConfig
-from .decoders import Decoders
-from .dual_encoder import DualEncoder
-from .images import ImageSource, load_image
-from .int8 import check_device, quantize
-from .memory import release_freed_memory
-from .paper_decoders import PaperDecoders, new_generators
-from .prompted_decoders import PromptedDecoders
-from .scorer import CosineScorer, HeadsScorer, PictureScorer
-from .scorer_configuration import ScorerConfig
-from .scorer_heads import ScorerHeads
+from .decoders.adapted import AdaptedDecoders
+from .decoders.adapters import Adapters
+from .decoders.base import Decoders
+from .decoders.paper.decoders import PaperDecoders, new_generators
+from .decoders.prompted import PromptedDecoders
+from .pictures.images import ImageSource, load_image
+from .scoring.configuration import ScorerConfig
+from .scoring.heads import ScorerHeads
+from .scoring.judge import CosineScorer, HeadsScorer, PictureScorer
 from .selector import Caption, select
 from .settings import Settings, check_choice
-from .tower import Tower, empty_vision
-from .trunk import Trunk
 
 DTYPES = ("auto", "float32", "bfloat16", "float16", "float64", "int8")
 _ATTACHED = ("decoders.", "scorer.")  # the backbones, and second names for our own weights

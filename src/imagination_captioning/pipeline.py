@@ -11,10 +11,10 @@ from PIL import Image
 from torch.utils.data import Dataset
 from transformers import Pipeline
 
-from .batches import batched
-from .images import ImageError, ImageSource
+from .backbones.batches import batched
 from .modeling import ImaginationModel
-from .opening import around_errors, opened_ahead, or_error
+from .pictures.images import ImageError, ImageSource
+from .pictures.prefetch import around_errors, opened_ahead, or_error
 from .selector import Caption
 from .settings import Settings, check_choice, check_number
 

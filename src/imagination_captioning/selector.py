@@ -2,9 +2,9 @@
 
 from typing import TypedDict
 
-from .decoders import Candidates
+from .decoders.base import Candidates
 from .settings import Settings
-from .similes import split_simile
+from .text.similes import split_simile
 
 
 class Caption(TypedDict):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
-from .anomalies import never_ends, stutters
 from .configuration import ImaginationConfig
-from .words import WORD
+from .text.anomalies import never_ends, stutters
+from .text.words import WORD
 
 STYLES = ("auto", "literal", "imaginative")
 MAX_CANDIDATES = 64

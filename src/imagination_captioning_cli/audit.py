@@ -71,10 +71,10 @@ def audit(
         references, training = references or [], training or []
         report = _report_path(output, overwrite, inputs=[*captions, *references, *training])
 
-        from imagination_captioning.data.atomic import atomic_path
-        from imagination_captioning.data.tables import MissingColumnError
+        from imagination_captioning.files.atomic import atomic_path
+        from imagination_captioning.files.tables import MissingColumnError
         from imagination_captioning.reports.audit import audit as run_audit
-        from imagination_captioning.reports.audit_page import audit_page
+        from imagination_captioning.reports.audit.page import audit_page
 
         try:
             with _parsing_bar() as on_parse:
@@ -133,7 +133,7 @@ def _parsing_bar() -> Iterator[Callable[[int, int], None]]:
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:
-    from imagination_captioning.reports._audit_tables import audit_tables, coverage
+    from imagination_captioning.reports.audit.tables import audit_tables, coverage
 
     if as_json:
         for sentence in coverage(result):

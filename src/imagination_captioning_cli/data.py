@@ -98,8 +98,8 @@ def encode(
     from .ranks import Ranks
 
     with data_sources(data) as specs, Ranks() as ranks:
-        from imagination_captioning.backbones import SIGLIP, SMOLVLM, backbone_named
-        from imagination_captioning.training.feature_cache import (
+        from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, backbone_named
+        from imagination_captioning.features.feature_cache import (
             DualEncoderFeatures,
             TowerFeatures,
             TrunkFeatures,

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from imagination_captioning.batches import batched
-from imagination_captioning.training.feature_cache import FeatureCache, Outcome
+from imagination_captioning.backbones.batches import batched
+from imagination_captioning.features.feature_cache import FeatureCache, Outcome
 
 from .console import progress_bar, tell
 from .ranks import Ranks

@@ -80,13 +80,13 @@ def captions(
     Captions are saved as they come: a stopped run goes on, and a second run writes none.
     """
     with data_sources(data):
-        from imagination_captioning.reports.caption_report import (
+        from imagination_captioning.reports.caption_table import Comparison, caption_table
+        from imagination_captioning.reports.caption_table.report import (
             CAPTIONS_FOLDER,
             FILES,
             text_tables,
             write_report,
         )
-        from imagination_captioning.reports.caption_table import Comparison, caption_table
 
         baseline = baseline or ("none" if files and not model else "zero-shot")
         comparison = Comparison(

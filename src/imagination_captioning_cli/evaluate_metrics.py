@@ -60,11 +60,11 @@ def metrics(
     """How often each metric puts a person's simile above its fakes, and how well it agrees with people."""
     with data_sources(data):
         from imagination_captioning.presets import SHIPPED_SCORER
-        from imagination_captioning.reports.metric_report import FILES, write_report
-        from imagination_captioning.reports.metric_table import METRICS, Contestants, Trials, metric_table
+        from imagination_captioning.reports.metric_table import Contestants, Trials, metric_table
+        from imagination_captioning.reports.metric_table.report import FILES, write_report
 
         contestants = Contestants(
-            metrics=[name.lower() for name in metric or METRICS],
+            metrics=[name.lower() for name in metric or Contestants.metrics],
             models=model or [SHIPPED_SCORER],
             outside=named_files(scores or [], "--scores"),
             clipscore_model=clipscore_model,
@@ -89,7 +89,7 @@ def metrics(
 
 
 def _print(result: dict[str, Any]) -> None:
-    from imagination_captioning.reports.metric_report import signatures, text_tables
+    from imagination_captioning.reports.metric_table.report import signatures, text_tables
 
     print_tables(text_tables(result))
     stdout.print("Under each figure, its 95% bootstrap interval. A tie counts as wrong.", style="dim")

@@ -12,7 +12,7 @@ from rich.text import Text
 from .console import printable, stdout
 
 if TYPE_CHECKING:
-    from imagination_captioning.reports._text_tables import TextTable
+    from imagination_captioning.reports.text_tables import TextTable
 
 _GAP = 3  # between two columns
 

@@ -2,7 +2,8 @@
 
 import typer
 
-from . import audit, caption, data, demo, evaluate_captions, evaluate_metrics, export, score, train
+from . import audit, data, demo, evaluate_captions, evaluate_metrics, export, score, train
+from .caption.command import caption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -12,7 +13,7 @@ def imagine() -> None:
     """Caption pictures with similes, and study how captioners write."""
 
 
-app.command()(caption.caption)
+app.command()(caption)
 app.command()(score.score)
 app.command()(audit.audit)
 app.command()(demo.demo)

@@ -13,7 +13,7 @@ from .console import one_line_errors, printable, stdout, tell, track
 from .options import AsJson, Device
 
 if TYPE_CHECKING:
-    from imagination_captioning.scorer_configuration import ScorerConfig
+    from imagination_captioning.scoring.configuration import ScorerConfig
 
 FORMAT_VERSION = 1
 
@@ -56,7 +56,7 @@ def score(
         tell(f"skipped {problem}", style="yellow")
 
     with one_line_errors():
-        from imagination_captioning.data.captioned_pictures import captioned_pictures
+        from imagination_captioning.files.captioned_images import captioned_pictures
         from imagination_captioning.metrics.cscorer import Scorer
 
         if sources := _file_and_folder(inputs):

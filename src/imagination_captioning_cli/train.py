@@ -161,7 +161,7 @@ def captioner(
 def _train(
     train: Callable, resolve: Callable, config: Path | None, overwrite: bool, as_json: bool, **flags: Any
 ) -> None:
-    from imagination_captioning.progress import untracked
+    from imagination_captioning.backbones.progress import untracked
     from imagination_captioning.training.loop import best_of
 
     settings = resolve(config, **flags)

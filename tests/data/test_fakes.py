@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imagination_captioning.anomalies import is_unfinished, stutters
 from imagination_captioning.data.fakes import FAKE_KINDS, donors, hard_fakes, mistakes, paper_fakes
 from imagination_captioning.data.records import Picture
-from imagination_captioning.similes import KEYWORDS
-from imagination_captioning.words import split_words
+from imagination_captioning.text.anomalies import is_unfinished, stutters
+from imagination_captioning.text.similes import KEYWORDS
+from imagination_captioning.text.words import split_words
 
 
 def rows_of(captions):

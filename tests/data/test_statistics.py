@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 
 from imagination_captioning.data.corpus import local_copies
-from imagination_captioning.data.simile_kinds import simile_kind
 from imagination_captioning.data.spec import DataSpec
 from imagination_captioning.data.statistics import source_statistics
-from imagination_captioning.data.tables import read_table
-from imagination_captioning.similes import split_simile
+from imagination_captioning.files.tables import read_table
+from imagination_captioning.text.simile_kinds import simile_kind
+from imagination_captioning.text.similes import split_simile
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 from datasets import load_dataset
 from scorer_data import save_picture
 
-from imagination_captioning.anomalies import find_anomalies
-from imagination_captioning.comparisons import is_tautology, last_word, singular
 from imagination_captioning.data.corpus import local_copies
-from imagination_captioning.similes import split_simile
+from imagination_captioning.text.anomalies import find_anomalies
+from imagination_captioning.text.comparisons import is_tautology, last_word, singular
+from imagination_captioning.text.similes import split_simile
 
 PICTURES = local_copies("vivid", None)[0].read(seed=0)
 SIMILES = [simile for picture in PICTURES for simile in map(split_simile, picture.captions) if simile]

@@ -19,15 +19,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
-from imagination_captioning import images, sample_pictures
+from imagination_captioning import sample_pictures
 from imagination_captioning.demo import audit_tab, serving
 from imagination_captioning.demo.metric_app import paired
 from imagination_captioning.demo.score_tab import three_fakes
 from imagination_captioning.hub import METRICS
-from imagination_captioning.metrics._picture_base import PictureMetric
 from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.metrics.image_metric import PictureMetric
+from imagination_captioning.pictures import images
 from imagination_captioning.reports.audit import audit
-from imagination_captioning.similes import KEYWORDS, split_simile
+from imagination_captioning.text.similes import KEYWORDS, split_simile
 
 CHECKOUT = Path(__file__).parents[2]
 CAT = sample_pictures()[3]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imagination_captioning.metrics._meteor import Meteor, meteor
-from imagination_captioning.metrics._treebank import treebank_tokens
 from imagination_captioning.metrics.coco_caption import BLEU_KEYS, coco_caption
+from imagination_captioning.metrics.meteor import Meteor, meteor
+from imagination_captioning.metrics.treebank import treebank_tokens
 
 needs_java = pytest.mark.skipif(shutil.which("java") is None, reason="needs Java on the PATH")
 

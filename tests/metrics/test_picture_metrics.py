@@ -12,11 +12,17 @@ from PIL import Image
 from transformers import AutoModel, PreTrainedTokenizerFast
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from imagination_captioning.caption_features import END, PREDICATE, SUBJECT, plain_caption, token_roles
-from imagination_captioning.dual_encoder import DualEncoder
-from imagination_captioning.images import ImageError
+from imagination_captioning.backbones.caption_features import (
+    END,
+    PREDICATE,
+    SUBJECT,
+    plain_caption,
+    token_roles,
+)
+from imagination_captioning.backbones.dual_encoder import DualEncoder
 from imagination_captioning.metrics.clipscore import clipscore
 from imagination_captioning.metrics.cscorer import Scorer, cscorer
+from imagination_captioning.pictures.images import ImageError
 
 SIMILE = "The large red cat looks like a cloud in the river."
 CAPTIONS = [SIMILE, "A dog", "The large red sky looks like a"]

@@ -1,7 +1,7 @@
 """What must hold of every caption that we write, whatever the model."""
 
-from imagination_captioning.anomalies import find_anomalies
-from imagination_captioning.similes import is_imaginative, split_simile
+from imagination_captioning.text.anomalies import find_anomalies
+from imagination_captioning.text.similes import is_imaginative, split_simile
 
 
 def assert_sound(text, imaginative):

@@ -11,8 +11,8 @@ from scorer_data import THINGS, save_picture
 from tiny_backbones import LAYERS, make_tokenizer
 from tokenizers import processors
 
-from imagination_captioning.backbones import SIGLIP, SMOLVLM, Backbone
-from imagination_captioning.metrics._bertscore import ROBERTA, ROBERTA_LAYER
+from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
+from imagination_captioning.metrics.bertscore import ROBERTA, ROBERTA_LAYER
 from imagination_captioning.presets import ASSETS
 from imagination_captioning.reports.metric_table import Trials
 

@@ -4,7 +4,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from imagination_captioning.backbones import Backbone
+from imagination_captioning.backbones.backbone import Backbone
 
 # Few words, and many that invite trouble, so that a random model often tries to stutter or to dangle.
 WORDS = (

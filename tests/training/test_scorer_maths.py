@@ -5,7 +5,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imagination_captioning.scorer_heads import Parts, Readings
+from imagination_captioning.scoring.heads import Parts, Readings
 from imagination_captioning.training.calibration import blame_accuracy, calibrate, fit_logistic, wins
 from imagination_captioning.training.scorer_loss import Batch, blame_loss, scorer_losses
 

@@ -13,11 +13,11 @@ from scorer_data import THINGS
 from transformers import pipeline
 from typer.testing import CliRunner
 
+from imagination_captioning.backbones.trunk import Trunk
 from imagination_captioning.metrics.cscorer import cscorer
 from imagination_captioning.training import captioner_task
 from imagination_captioning.training.loop import Loop
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
-from imagination_captioning.trunk import Trunk
 from imagination_captioning_cli.main import app
 
 

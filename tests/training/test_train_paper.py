@@ -13,7 +13,7 @@ from scorer_data import THINGS
 from transformers import pipeline
 from typer.testing import CliRunner
 
-from imagination_captioning.similes import is_imaginative
+from imagination_captioning.text.similes import is_imaginative
 from imagination_captioning.training.loop import Loop
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning_cli.main import app

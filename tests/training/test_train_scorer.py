@@ -12,9 +12,9 @@ from launchers import TWO_RANKS
 from safetensors.torch import load_file
 from typer.testing import CliRunner
 
-from imagination_captioning.dual_encoder import DualEncoder
+from imagination_captioning.backbones.dual_encoder import DualEncoder
 from imagination_captioning.metrics.cscorer import cscorer
-from imagination_captioning.scorer_heads import ScorerHeads
+from imagination_captioning.scoring.heads import ScorerHeads
 from imagination_captioning.training.scorer_pool import gather_pool
 from imagination_captioning.training.scorer_task import ScorerTask
 from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
@@ -171,8 +171,8 @@ def test_a_killed_run_resumes_to_the_same_weights(config_file, tiny_scorer, tmp_
 COUNTING_RANK = """
 import json, os, sys
 from pathlib import Path
-from imagination_captioning.dual_encoder import DualEncoder
-from imagination_captioning.scorer_heads import ScorerHeads
+from imagination_captioning.backbones.dual_encoder import DualEncoder
+from imagination_captioning.scoring.heads import ScorerHeads
 from imagination_captioning_cli.main import app
 
 work = {"encoded": 0, "trained": 0}

@@ -1,1 +1,1 @@
-"""Datasets, and caption files in and out."""
+"""IdC-I and IdC-II: their sources, splits, negative samples and builders."""

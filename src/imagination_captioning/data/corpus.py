@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from datasets import DownloadManager
 
-from ..words import split_words
+from ..files.folder import Folder
+from ..text.words import split_words
 from .downloads import fetch_archive
-from .folder import Folder
 from .records import Caption, Picture
 from .sources import SOURCES
 from .sources.flickr import photo_number

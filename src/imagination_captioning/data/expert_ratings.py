@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .folder import Folder
+from ..files.folder import Folder
+from ..files.text_files import read_lines
 from .sources.flickr import FLICKR8K, read_flickr_captions
-from .text_files import read_lines
 
 _RATINGS_FILE = r"expert_?annotations\.(txt|tsv|csv)"
 _CAPTION_ID = re.compile(r"(?P<photo>.+)#(?P<number>\d{1,3})")

@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 from datasets.table import embed_table_storage
 from huggingface_hub import DatasetCard
 
+from ..files.atomic import atomic_path
+from ..files.text_files import read_lines
 from ..version import __version__
-from .atomic import atomic_path
-from .text_files import read_lines
 
 FORMAT_VERSION = 1
 MARK = "imagination_captioning"  # our key in the card's front matter

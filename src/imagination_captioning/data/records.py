@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..similes import split_simile
+from ..text.similes import split_simile
 
 
 @dataclass(slots=True)

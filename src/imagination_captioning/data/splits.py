@@ -4,10 +4,10 @@ import hashlib
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
-from ..similes import is_imaginative
-from .folder import fold
+from ..files.folder import fold
+from ..files.tables import PICTURE_COLUMN, Row, read_table
+from ..text.similes import is_imaginative
 from .records import Picture
-from .tables import Row, read_table
 
 SPLITS = ("train", "validation", "test")
 SPLITS_FILE = r"splits\.csv"
@@ -20,11 +20,6 @@ _SPELLINGS = {
 }
 _HELD_OUT_SHARE = 0.1  # for validation, and again for test
 _PAPER_DRAW = 3000
-
-PICTURE_COLUMN = (
-    "image", "file_name", "filename", "file", "image_path", "path", "image_name", "image_file",
-    "picture", "photo", "img", "painting", "image_id",
-)  # fmt: skip
 
 
 def split_named(word: str) -> str:

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..similes import split_simile
+from ..text.simile_kinds import SIMILE_KINDS, simile_kind
+from ..text.similes import split_simile
 from .corpus import caption_copies
 from .records import Picture
-from .simile_kinds import SIMILE_KINDS, simile_kind
 from .spec import DataSpec
 from .splits import PAPER_SEED
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import gradio as gr
 import torch
 
-from ..decoders import Candidates
+from ..decoders.base import Candidates
 from ..modeling import ImaginationModel
 from ..selector import Caption, select
 from ..settings import MAX_SUBJECT_CHARACTERS, Settings, check_number
+from .image_box import PictureBox, open_picture
 from .messages import explained
-from .pictures import PictureBox, open_picture
 from .serving import MODEL_LANE, PAGE_ONLY
 from .uploads import Upload
 from .views import render

@@ -8,9 +8,9 @@ from typing import Any
 import evaluate
 import gradio as gr
 
-from ..metrics._picture_base import PictureMetric
+from ..metrics.image_metric import PictureMetric
+from .image_box import PictureBox, open_picture
 from .messages import explained
-from .pictures import PictureBox, open_picture
 from .score_tab import MAX_CAPTIONS
 from .serving import MODEL_LANE, new_app, serve
 from .typed_text import typed_captions, typed_lines

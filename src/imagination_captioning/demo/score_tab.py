@@ -14,8 +14,8 @@ from ..data.fakes.donors import Fakes
 from ..data.records import Caption, Picture
 from ..data.splits import PAPER_SEED
 from ..metrics.cscorer import Scorer
+from .image_box import PictureBox, open_picture
 from .messages import explained
-from .pictures import PictureBox, open_picture
 from .serving import MODEL_LANE, PAGE_ONLY
 from .typed_text import typed_captions
 from .uploads import Upload

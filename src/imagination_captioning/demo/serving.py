@@ -9,7 +9,7 @@ from typing import Any
 
 import gradio as gr
 
-from ..metrics._parsing import DEFAULT_MODEL
+from ..metrics.parsing import DEFAULT_MODEL
 from .messages import show_warnings_to_their_users
 from .uploads import MAX_UPLOAD_MEGABYTES
 

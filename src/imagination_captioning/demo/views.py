@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..reports._templates import templates_of
+from ..reports.templates import templates_of
 
 _VIEWS = templates_of(__package__).get_template("views.html")
 

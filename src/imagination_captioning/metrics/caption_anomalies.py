@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..anomalies import KINDS, find_anomalies, repair
-from ._base import CaptionMetric, signature
-from ._corpus import corpus_tokens
-from ._inputs import checked_corpus, one_line
+from ..text.anomalies import KINDS, find_anomalies, repair
+from .base import CaptionMetric, signature
+from .corpus import corpus_tokens
+from .inputs import checked_corpus, one_line
 
 __all__ = ["CaptionAnomalies", "caption_anomalies"]
 

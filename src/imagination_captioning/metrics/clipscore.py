@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..backbones import SIGLIP, backbone_named
-from ..caption_features import plain_caption
-from ..images import ImageSource
-from ..progress import Track
-from ..words import WORD
-from ._base import signature
-from ._encoding import Encoder, spooled_vectors
-from ._inputs import References
-from ._picture_base import PairScorer, PictureMetric, Row, columns_of, mean_of
+from ..backbones.backbone import SIGLIP, backbone_named
+from ..backbones.caption_features import plain_caption
+from ..backbones.progress import Track
+from ..pictures.images import ImageSource
+from ..text.words import WORD
+from .base import signature
+from .encoding import Encoder, spooled_vectors
+from .image_metric import PairScorer, PictureMetric, Row, columns_of, mean_of
+from .inputs import References
 
 __all__ = ["ClipScore", "ClipScorer", "clipscore"]
 

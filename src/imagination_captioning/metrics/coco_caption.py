@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ._base import CaptionMetric, signature
-from ._inputs import References, checked_corpus, checked_references
-from ._meteor import Meteor
-from ._overlap import Tokens, bleu, ngram_overlap, rouge_l
-from ._treebank import treebank_tokens
+from .base import CaptionMetric, signature
+from .inputs import References, checked_corpus, checked_references
+from .meteor import Meteor
+from .overlap import Tokens, bleu, ngram_overlap, rouge_l
+from .treebank import treebank_tokens
 
 __all__ = ["CocoCaption", "coco_caption"]
 

@@ -9,14 +9,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..caption_features import CaptionFeatures, plain_caption
-from ..images import ImageSource
-from ..progress import Track
-from ..scorer_heads import Readings, ScorerHeads
-from ..words import WORD
-from ._base import signature
-from ._encoding import Encoder, spooled_vectors
-from ._picture_base import PairScorer, PictureMetric, Row, columns_of, mean_of
+from ..backbones.caption_features import CaptionFeatures, plain_caption
+from ..backbones.progress import Track
+from ..pictures.images import ImageSource
+from ..scoring.heads import Readings, ScorerHeads
+from ..text.words import WORD
+from .base import signature
+from .encoding import Encoder, spooled_vectors
+from .image_metric import PairScorer, PictureMetric, Row, columns_of, mean_of
 
 __all__ = ["CScorer", "Scorer", "cscorer"]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..similes import is_imaginative
-from ._base import CaptionMetric, signature
-from ._corpus import corpus_tokens, one_reference_each
-from ._inputs import References, checked_corpus, checked_references, one_line
+from ..text.similes import is_imaginative
+from .base import CaptionMetric, signature
+from .corpus import corpus_tokens, one_reference_each
+from .inputs import References, checked_corpus, checked_references, one_line
 
 __all__ = ["Diversity", "diversity"]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._base import CaptionMetric, signature
-from ._corpus import one_reference_each
-from ._inputs import References, checked_corpus, checked_references
-from ._parsing import DEFAULT_MODEL, Labels, SpacyModel, count_labels, load_parser, parser_name
+from .base import CaptionMetric, signature
+from .corpus import one_reference_each
+from .inputs import References, checked_corpus, checked_references
+from .parsing import DEFAULT_MODEL, Labels, SpacyModel, count_labels, load_parser, parser_name
 
 __all__ = ["SyntacticVariation", "syntactic_variation"]
 

@@ -12,16 +12,16 @@ from huggingface_hub import ModelCard, hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 from safetensors import SafetensorError, safe_open
 from transformers import PreTrainedConfig
-from transformers.dynamic_module_utils import get_relative_import_files
 
 from .. import remote_code
-from ..backbones import Backbone
+from ..backbones.backbone import Backbone
 from ..configuration import ImaginationConfig
-from ..data.text_files import read_json, read_lines
+from ..files.text_files import read_json, read_lines
 from ..pipeline import TASK
 from ..presets import DEFAULT_PRESET, find_scorer
-from ..scorer_configuration import ScorerConfig
-from ..scorer_heads import WEIGHTS_FILE
+from ..scoring.configuration import ScorerConfig
+from ..scoring.heads import WEIGHTS_FILE
+from .flat_code import flat_modules
 from .folders import CARD, PLACEHOLDER, save_card
 from .wheel import metadata_file, tested_versions
 
@@ -63,8 +63,8 @@ def write_model(folder: Path, model: str | None = None) -> None:
     if isinstance(config, ImaginationConfig):
         config.update(_REMOTE_CLASSES)
         config.to_json_file(folder / "config.json")
-        for module in {_ENTRY, *map(Path, get_relative_import_files(_ENTRY))}:
-            shutil.copyfile(module, folder / module.name)
+        for name, source in flat_modules(_ENTRY).items():
+            (folder / name).write_bytes(source.encode())
         versions = tested_versions()
         (folder / "requirements.txt").write_text("".join(f"{name}=={versions[name]}\n" for name in _NEEDED))
         (folder / "LICENSE-CODE").write_text(metadata_file("licenses/LICENSE"), encoding="utf-8")

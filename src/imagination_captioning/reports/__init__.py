@@ -1,1 +1,1 @@
-"""Studies of captions, and the pages that show them."""
+"""Three studies of captions, a package each, and the statistics and pages that they share."""

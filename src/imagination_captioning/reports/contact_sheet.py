@@ -4,9 +4,9 @@ import base64
 import io
 from pathlib import Path
 
-from ..data.caption_writers import Captioned, caption_rows, open_output
-from ..images import ImageError, load_image
-from ._templates import TEMPLATES
+from ..files.caption_writers import Captioned, caption_rows, open_output
+from ..pictures.images import ImageError, load_image
+from .templates import TEMPLATES
 
 MAX_PICTURES = 10_000  # about 200 MB of page
 

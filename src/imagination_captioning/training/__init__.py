@@ -1,1 +1,1 @@
-"""Training: the cache of frozen features, one loop on accelerate, and the scorer as a task for it."""
+"""Training: one loop on accelerate, and the captioner and the scorer as tasks for it."""

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from torch import Tensor
 
-from ..scorer_heads import Parts
+from ..scoring.heads import Parts
 from .scorer_loss import GRAMMAR_MISTAKE, PREDICATE_FAILURE, REAL, SUBJECT_FAILURE, swapped_half_leads
 
 _GAMMAS = (0.0, *np.geomspace(0.002, 1, 28).round(4).tolist())

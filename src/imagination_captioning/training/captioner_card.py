@@ -1,9 +1,9 @@
 """The model card of a trained captioner."""
 
 from ..configuration import ImaginationConfig
-from ..decoders import Candidates
+from ..decoders.base import Candidates
 from ..presets import SHIPPED_SCORER
-from ..similes import is_imaginative
+from ..text.similes import is_imaginative
 from ..version import __version__
 from .captioner_pool import Pool
 from .captioner_settings import SHAPE_SETTINGS, CaptionerSettings

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ..decoders import IMAGINATIVE, LITERAL
-from ..similes import is_imaginative
-from ..trained_decoders import Tokenized, TrainedDecoders
-from .encoded_pictures import as_features
+from ..decoders.base import IMAGINATIVE, LITERAL
+from ..decoders.trained import Tokenized, TrainedDecoders
+from ..features.captioner_features import as_features
+from ..text.similes import is_imaginative
 
 MOST_TOKENS = 96  # of a caption; the rest is not learnt
 

@@ -9,18 +9,18 @@ from accelerate.utils import broadcast
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from ..batches import batched
-from ..decoders import Candidates
+from ..backbones.batches import batched
+from ..decoders.base import Candidates
+from ..decoders.trained import TrainedDecoders
+from ..features.captioner_features import EncodedPictures
 from ..modeling import ImaginationModel
-from ..scorer_heads import WEIGHTS_FILE
+from ..scoring.heads import WEIGHTS_FILE
 from ..settings import Settings
-from ..trained_decoders import TrainedDecoders
 from .captioner_card import captioner_card
 from .captioner_loss import CaptionLoss, count_tokens
 from .captioner_pool import Pool
 from .captioner_settings import CaptionerSettings
 from .checkpoints import save_card, save_checkpoint
-from .encoded_pictures import EncodedPictures
 from .loop import Figures, Task
 from .ranks import join_shares, own_share
 

@@ -8,8 +8,8 @@ from safetensors.torch import save
 from torch import Tensor
 from transformers import PreTrainedConfig
 
-from ..data.atomic import atomic_path
-from ..scorer_heads import WEIGHTS_FILE
+from ..files.atomic import atomic_path
+from ..scoring.heads import WEIGHTS_FILE
 
 
 def save_checkpoint(folder: Path, weights: Mapping[str, Tensor], config: PreTrainedConfig) -> None:

@@ -2,11 +2,11 @@
 
 import re
 
-from ..comparisons import is_insulting, is_tautology
 from ..data.records import Caption
-from ..data.simile_kinds import simile_kind
-from ..similes import split_simile
-from ..words import ARTICLES, AUXILIARIES, PRONOUNS, split_words, word_set
+from ..text.comparisons import is_insulting, is_tautology
+from ..text.simile_kinds import simile_kind
+from ..text.similes import split_simile
+from ..text.words import ARTICLES, AUXILIARIES, PRONOUNS, split_words, word_set
 
 # In these, every caption was written or chosen to be learnt.
 _TRUSTED_CONFIGS = ("custom", "sample", "vivid")

@@ -17,7 +17,7 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from ..progress import Track
+from ..backbones.progress import Track
 from .run_folder import RunFolder
 from .settings import TrainingSettings
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import torch
 
-from ..backbones import SIGLIP, SMOLVLM, Backbone, backbone_named
+from ..backbones.backbone import SIGLIP, SMOLVLM, Backbone, backbone_named
+from ..backbones.tower import Tower
+from ..backbones.trunk import Trunk
 from ..configuration import ImaginationConfig
+from ..decoders.paper.decoders import PaperDecoders
+from ..decoders.paper.word_vocabulary import commonest_words
 from ..loading import load_captioner
 from ..modeling import ImaginationModel
-from ..paper_decoders import PaperDecoders
-from ..scorer_heads import ScorerHeads
-from ..tower import Tower
-from ..trunk import Trunk
-from ..word_vocabulary import commonest_words
-from ..words import split_words
+from ..scoring.heads import ScorerHeads
+from ..text.words import split_words
 from .captioner_loss import CaptionLoss
 from .captioner_pool import Pool
 from .captioner_settings import HEADS, CaptionerSettings

@@ -10,6 +10,8 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.tracking import get_available_trackers
 from torch import Tensor
 
+from ..features.image_features import PictureFeatures
+
 Item = TypeVar("Item")
 
 # One rank may encode for hours, while another finds its share in the cache.
@@ -33,6 +35,13 @@ def start_accelerator(output: Path, trackers: Sequence[str], *, cpu: bool) -> Ac
 def own_share(accelerator: Accelerator, items: Sequence[Item]) -> Sequence[Item]:
     """Every rank's turn comes in order, as when cards are dealt."""
     return items[accelerator.process_index :: accelerator.num_processes]
+
+
+def encode_on_ranks(features: PictureFeatures, pictures: Sequence[str], accelerator: Accelerator) -> None:
+    """Each rank encodes its share. Then it looks up the rest, and encodes it too if no disk is shared."""
+    features.encode_pictures(own_share(accelerator, pictures))
+    accelerator.wait_for_everyone()
+    features.encode_pictures(pictures, warn=False)
 
 
 def join_shares(accelerator: Accelerator, share: Tensor, total: int) -> Tensor:

@@ -16,8 +16,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from ..data.atomic import atomic_path
-from ..data.text_files import read_json
+from ..files.atomic import atomic_path
+from ..files.text_files import read_json
 
 FORMAT_VERSION = 1
 

@@ -1,7 +1,7 @@
 """The model card of a trained scorer."""
 
 from ..data.fakes import FAKE_KINDS
-from ..scorer_configuration import ScorerConfig
+from ..scoring.configuration import ScorerConfig
 from ..version import __version__
 from .cards import Terms, public_name, settings_as_yaml
 from .loop import Figures

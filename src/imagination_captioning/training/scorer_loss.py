@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, softplus
 
-from ..scorer_heads import Parts, Readings, agreement
+from ..scoring.heads import Parts, Readings, agreement
 
 # The order of an example's captions.
 REAL, SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE = range(4)

@@ -7,15 +7,15 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from ..batches import batched
+from ..backbones.batches import batched
 from ..data.fakes import FAKE_KINDS
-from ..scorer_heads import Parts, Readings, ScorerHeads
+from ..features.scorer_features import ScorerFeatures
+from ..scoring.heads import Parts, Readings, ScorerHeads
 from .calibration import blame_accuracy, calibrate, wins
 from .checkpoints import save_card, save_checkpoint
 from .loop import Figures, Task
 from .ranks import join_shares, own_share
 from .scorer_card import scorer_card
-from .scorer_features import ScorerFeatures
 from .scorer_loss import REAL, Batch, blame_loss, scorer_losses
 from .scorer_pool import Example, Pool
 from .scorer_settings import ScorerSettings

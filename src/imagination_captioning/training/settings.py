@@ -11,10 +11,10 @@ from typing import Any, ClassVar, Self, get_args, get_origin
 
 import yaml
 
-from ..data.tables import column_key
-from ..data.text_files import read_lines
+from ..features.feature_cache import DTYPES
+from ..files.tables import column_key
+from ..files.text_files import read_lines
 from ..settings import check_choice, check_number
-from .feature_cache import DTYPES
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import torch
 
-from ..backbones import dtype_named
+from ..backbones.devices import dtype_named
+from ..backbones.progress import Track, untracked
+from ..features.captioner_features import EncodedPictures
 from ..presets import find_model
-from ..progress import Track, untracked
-from ..similes import is_imaginative
+from ..text.similes import is_imaginative
 from .captioner_pool import Pool, gather_pool
 from .captioner_settings import CaptionerSettings
 from .captioner_task import CaptionerTask
-from .encoded_pictures import EncodedPictures
 from .loop import Figures, Loop
 from .new_captioner import new_captioner
-from .ranks import start_accelerator
+from .ranks import encode_on_ranks, start_accelerator
 from .run_folder import RunFolder
 
 __all__ = ["CaptionerSettings", "train_captioner"]
@@ -47,7 +47,7 @@ def train_captioner(
     dtype = dtype_named(settings.dtype, accelerator.device)
     captioner = new_captioner(settings, pool, dtype).to(accelerator.device)
     encoded = EncodedPictures(captioner, settings.cache_folder(), str(accelerator.device), track)
-    encoded.trunk.encode_on_ranks(list(dict.fromkeys(example.picture for example in pool)), accelerator)
+    encode_on_ranks(encoded.trunk, list(dict.fromkeys(example.picture for example in pool)), accelerator)
     pool.keep_only(set(encoded.trunk.keys))
     if not pool.training:
         raise ValueError(f"{', '.join(settings.data)}: none of the training pictures could be read.")

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import torch
 from accelerate import Accelerator
 
-from ..backbones import SIGLIP, backbone_named
-from ..caption_features import plain_caption
-from ..progress import Track, untracked
-from ..scorer_configuration import ScorerConfig
-from ..scorer_heads import ScorerHeads
+from ..backbones.backbone import SIGLIP, backbone_named
+from ..backbones.caption_features import plain_caption
+from ..backbones.progress import Track, untracked
+from ..features.scorer_features import ScorerFeatures
+from ..scoring.configuration import ScorerConfig
+from ..scoring.heads import ScorerHeads
 from .loop import Figures, Loop
-from .ranks import own_share, start_accelerator
+from .ranks import encode_on_ranks, own_share, start_accelerator
 from .run_folder import RunFolder
-from .scorer_features import ScorerFeatures
 from .scorer_pool import Pool, gather_pool
 from .scorer_settings import ScorerSettings
 from .scorer_task import ScorerTask
@@ -58,7 +58,7 @@ def train_scorer(
 
 
 def _encode(pool: Pool, features: ScorerFeatures, accelerator: Accelerator) -> None:
-    features.encode_on_ranks(list(dict.fromkeys(example.picture for example in pool)), accelerator)
+    encode_on_ranks(features, list(dict.fromkeys(example.picture for example in pool)), accelerator)
     pool.keep_only(set(features.keys))
 
     captions = list(dict.fromkeys(plain_caption(text) for example in pool for text in example.texts))

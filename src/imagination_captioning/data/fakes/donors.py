@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...words import split_words
+from ...text.words import split_words
 from ..records import Caption
 
 # The closest subject is sought among this many captions at most, so that time grows in step with a

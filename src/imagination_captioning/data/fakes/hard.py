@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
-from ...words import FUNCTION_WORDS, split_words, word_set
+from ...text.words import FUNCTION_WORDS, split_words, word_set
 from ..records import Caption
 from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, into_parts
 from .mistakes import cut, scramble, stutter

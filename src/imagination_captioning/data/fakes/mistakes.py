@@ -3,8 +3,8 @@
 from itertools import pairwise
 from random import Random
 
-from ...anomalies import is_unfinished, stutters
-from ...words import ARTICLES, word_set
+from ...text.anomalies import is_unfinished, stutters
+from ...text.words import ARTICLES, word_set
 
 _TRIES = 8
 _DETERMINERS = ARTICLES | word_set("my your its our their")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from ...words import WORD
+from ...text.words import WORD
 from ..records import Caption
 from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, into_parts
 

@@ -3,11 +3,11 @@
 import unicodedata
 from pathlib import Path
 
-from ...similes import is_imaginative
-from ...words import split_words
-from ..folder import Folder
+from ...files.folder import Folder
+from ...files.tables import read_table
+from ...text.similes import is_imaginative
+from ...text.words import split_words
 from ..records import Picture
-from ..tables import read_table
 from .source import Source
 
 _COLUMNS = {name: (name,) for name in ("art_style", "painting", "emotion", "utterance")}

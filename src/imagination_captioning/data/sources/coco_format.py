@@ -5,13 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..folder import Folder
+from ...files.caption_reading_json import describes_the_photo
+from ...files.folder import Folder
+from ...files.text_files import read_json
 from ..records import Picture
 from ..splits import split_named
-from ..text_files import read_json
 from .source import Source
-
-_VIZWIZ_CANNED = "Quality issues are too severe to recognize visual content"
 
 
 def _read_coco(folder: Folder, files: list[Path]) -> list[Picture]:
@@ -22,12 +21,6 @@ def _read_coco(folder: Folder, files: list[Path]) -> list[Picture]:
 
 def _read_vizwiz(folder: Folder, files: list[Path]) -> list[Picture]:
     return _read_files("vizwiz", folder, files, describes_the_photo)
-
-
-def describes_the_photo(annotation: dict[str, Any]) -> bool:
-    # Release 1.0 has no `is_precanned`, so there the canned text has to give itself away.
-    canned = annotation.get("is_precanned") or annotation["caption"].startswith(_VIZWIZ_CANNED)
-    return not canned and not annotation.get("is_rejected")
 
 
 def _read_files(

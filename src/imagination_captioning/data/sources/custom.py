@@ -7,11 +7,11 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+from ...files.folder import Folder
+from ...files.tables import PICTURE_COLUMN, MissingColumnError, Row, read_table
 from ...presets import ASSETS
-from ..folder import Folder
 from ..records import Picture
-from ..splits import PICTURE_COLUMN, SPLITS_FILE, split_in, split_named
-from ..tables import MissingColumnError, Row, read_table
+from ..splits import SPLITS_FILE, split_in, split_named
 from .source import Source
 
 _COLUMNS = {

@@ -1,21 +1,16 @@
 """Flickr8k (Hodosh et al. 2013) and Flickr30k (Young et al. 2014), as their makers and Kaggle spell them."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from ..folder import Folder
+from ...files.flickr_captions import read_flickr_captions
+from ...files.folder import Folder
+from ...files.text_files import read_lines
 from ..records import Picture
 from ..splits import split_named
-from ..tables import read_table
-from ..text_files import read_lines
 from .source import Source
 
-# The makers' "1.jpg#0<tab>A dog", or Kaggle's "1.jpg| 0| A dog", in which one line lacks its second bar.
-# Neither quotes its text, so a CSV reader would trip over captions that open with a quotation mark.
-TOKEN_LINE = re.compile(r"\s*(?P<photo>[^\s#|,]+)(?:#\d+|\|\s*\d+\s*\|?)(?P<caption>\s.*|)", re.DOTALL)
-_KAGGLE_COLUMNS = {"photo": ("image", "image_name"), "caption": ("caption", "comment")}
 # Flickr8k's lists, and those of Flickr30k Entities.
 _LISTS = r"(?:flickr_8k\.)?(train|dev|val|test)(?:images)?\.txt"
 _KAGGLE_FILES = r"(kaggle_)?captions\.(txt|csv)"
@@ -42,19 +37,6 @@ def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
             pictures[name] = Picture(source, name, folder.find_picture(name), split)
         pictures[name].add(caption)
     return list(pictures.values())
-
-
-def read_flickr_captions(file: Path) -> Iterator[tuple[str, str]]:
-    lines = [(number, line) for number, line in enumerate(read_lines(file), 1) if line.strip(" |\t\n")]
-    if ".token" not in file.name.lower() and not any(TOKEN_LINE.fullmatch(line) for _, line in lines[:2]):
-        yield from ((row.text("photo"), row.text("caption")) for row in read_table(file, _KAGGLE_COLUMNS))
-        return
-    for number, line in lines:
-        if match := TOKEN_LINE.fullmatch(line):
-            has_bars = line[match.end("photo")] == "|"
-            yield match["photo"], match["caption"].partition("|")[0] if has_bars else match["caption"]
-        elif number != lines[0][0] or "|" not in line:  # Kaggle's header
-            raise ValueError(f"{file}, line {number}: expected NAME.jpg#0, a tab and a caption.")
 
 
 FLICKR8K = Source(

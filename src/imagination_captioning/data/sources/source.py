@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..folder import Folder
+from ...files.folder import Folder
 from ..records import Picture
 
 

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
+from ...files.folder import Folder
+from ...files.text_files import read_lines
 from ...presets import ASSETS
-from ..folder import Folder
 from ..records import Picture
-from ..text_files import read_lines
 from .artemis import find_painting
 from .source import Source
 

@@ -1,0 +1,32 @@
+"""Choose the device and the dtype that a backbone runs in."""
+
+import torch
+
+
+def usable_device(name: str | None) -> torch.device:
+    """The device of that name, or else a GPU if there is one."""
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without that device
+        raise ValueError(f"The device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
+
+
+def best_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        with torch.cuda.device(device):
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
+        native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def dtype_named(name: str, device: torch.device) -> torch.dtype:
+    """The torch dtype of that name. "auto" is the best one for `device`."""
+    return best_dtype(device) if name == "auto" else getattr(torch, name)
+
+
+def name_of_dtype(dtype: torch.dtype | str) -> str:
+    return str(dtype).removeprefix("torch.")

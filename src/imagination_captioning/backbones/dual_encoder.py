@@ -1,0 +1,84 @@
+"""A frozen CLIP or SigLIP, which puts pictures and captions in one space."""
+
+import warnings
+from collections.abc import Collection, Sequence
+from typing import Any, Self
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel, PreTrainedTokenizerFast
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+from .backbone import Backbone, quiet_loading
+from .caption_features import CaptionFeatures, token_roles
+from .linears import swap_linears
+from .memory import load_stock
+
+# How far up the text encoder the token states are taken. Trained scorers and cached features depend on it.
+_STATE_DEPTH = 0.75
+
+
+class DualEncoder(nn.Module):
+    def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, processor: Any) -> None:
+        super().__init__()
+        self.model: Any = model
+        self.tokenizer = tokenizer
+        self.processor = processor
+        self.max_tokens: int = model.config.text_config.max_position_embeddings
+        # Not the pooling head, which reads its linear maps' weights itself.
+        for name in ("vision_model.encoder", "text_model.encoder"):
+            swap_linears(model.get_submodule(name))
+        self.requires_grad_(False).eval()
+
+    @classmethod
+    def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
+        folder = backbone.fetch(**hub_options)
+        with quiet_loading():
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            if config.model_type not in ("clip", "siglip"):
+                raise ValueError(f"{backbone.name} is a {config.model_type} model, not CLIP or SigLIP.")
+            model = load_stock(MODEL_MAPPING[type(config)], folder, dtype)
+            # Not AutoTokenizer: SigLIP's needs sentencepiece and protobuf to give the same tokens.
+            tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
+            return cls(model, tokenizer, AutoImageProcessor.from_pretrained(folder, backend="pil"))
+
+    def prepare(self, image: Image.Image) -> Tensor:
+        """An RGB picture as the backbone was trained to see it: `[3, size, size]`."""
+        return self.processor(image, return_tensors="pt")["pixel_values"][0]
+
+    def embed_images(self, pixels: Tensor) -> Tensor:
+        """`[pictures, 3, size, size]` to unit vectors in float32: `[pictures, width]`."""
+        output = self.model.get_image_features(pixel_values=pixels.to(self.model.device, self.model.dtype))
+        return nn.functional.normalize(output.pooler_output.float(), dim=-1)
+
+    def read_texts(self, texts: Sequence[str]) -> list[CaptionFeatures]:
+        """Each text's unit vector and its tokens' states. A long one is cut before its end token."""
+        # SigLIP reads its last position, and was trained with padding to full length and no mask.
+        tokens = self.tokenizer(
+            list(texts),
+            padding="max_length",
+            padding_side="right",
+            truncation=True,
+            max_length=self.max_tokens,
+        )
+        input_ids = torch.tensor(tokens["input_ids"], device=self.model.device)
+        output = self.model.get_text_features(input_ids=input_ids, output_hidden_states=True)
+        embeddings = nn.functional.normalize(output.pooler_output.float(), dim=-1)
+        layer = output.hidden_states[round(_STATE_DEPTH * (len(output.hidden_states) - 1))]
+        states = nn.functional.layer_norm(layer.float(), layer.shape[-1:])  # [texts, tokens, state width]
+
+        features = []
+        for text, encoding, embedding, own in zip(texts, tokens.encodings, embeddings, states, strict=True):
+            length = sum(encoding.attention_mask)
+            roles = token_roles(text, encoding.offsets[:length])
+            features.append(CaptionFeatures(embedding, own[:length], roles))
+        return features
+
+    def warn_of_long(self, texts: Collection[str]) -> None:
+        """One warning, which counts the texts that will be cut."""
+        encodings = (self.tokenizer(text, truncation=True, max_length=self.max_tokens) for text in texts)
+        if cut := sum(bool(tokens.encodings[0].overflowing) for tokens in encodings):
+            warnings.warn(
+                f"{cut} of {len(texts)} captions were cut to {self.max_tokens} tokens.", stacklevel=3
+            )

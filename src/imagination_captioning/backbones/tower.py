@@ -1,0 +1,54 @@
+"""The paper's image encoder: the vision tower of a CLIP or SigLIP, with all its tokens."""
+
+from typing import Any, Self
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel
+
+from .backbone import Backbone
+from .dual_encoder import DualEncoder
+
+
+class Tower(nn.Module):
+    def __init__(self, vision: nn.Module, processor: Any) -> None:
+        super().__init__()
+        self.vision: Any = vision
+        self.processor = processor
+
+    @classmethod
+    def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
+        return cls.of(DualEncoder.load(backbone, dtype, **hub_options))
+
+    @classmethod
+    def of(cls, encoder: DualEncoder) -> Self:
+        """It shares the encoder's weights."""
+        return cls(encoder.model.vision_model, encoder.processor)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of an encoded picture: 197 by 768 for CLIP ViT-B/16, and 196 by 768 for SigLIP base."""
+        return self.vision.embeddings.num_positions, self.vision.config.hidden_size
+
+    def prepare(self, image: Image.Image) -> Tensor:
+        """An RGB picture as the backbone was trained to see it: `[3, size, size]`."""
+        return self.processor(image, return_tensors="pt")["pixel_values"][0]
+
+    def encode(self, pixels: Tensor) -> Tensor:
+        """`[pictures, 3, size, size]` to `[pictures, tokens, width]`, after the last layer norm."""
+        states = self.vision(pixels.to(self.vision.device, self.vision.dtype)).last_hidden_state
+        is_clip = self.vision.config.model_type == "clip_vision_model"  # it norms only its class token
+        return self.vision.post_layernorm(states) if is_clip else states
+
+    def blueprint(self) -> dict[str, Any]:
+        """What `empty_vision` takes. SigLIP's pooling head is left out, since it would get no gradient."""
+        fields = self.vision.config.to_dict() | {"vision_use_head": False, "dtype": "float32"}
+        return {name: value for name, value in fields.items() if not name.startswith("_")}
+
+
+def empty_vision(blueprint: dict[str, Any]) -> nn.Module:
+    """The layers of a tower that was trained, for its checkpoint to fill."""
+    if blueprint.get("model_type") not in ("clip_vision_model", "siglip_vision_model"):
+        raise ValueError(f"tower_config describes a {blueprint.get('model_type')} model, not CLIP or SigLIP.")
+    return AutoModel.from_config(AutoConfig.for_model(**blueprint), trust_remote_code=False)

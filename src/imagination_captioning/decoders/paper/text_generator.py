@@ -1,0 +1,111 @@
+"""The paper's text generator (Tran and Okatani 2022, section 4.3): a pre-norm transformer decoder.
+
+Tokens lie in one flat list, so that no layer multiplies padding. They are set in rows only to attend.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ...configuration import ImaginationConfig
+
+_POSITIONS = 65  # the paper's longest caption
+
+
+@dataclass
+class Memory:
+    """One layer's keys and values, each `[pictures, 2, heads, length, head width]`."""
+
+    picture: Tensor
+    text: Tensor | None = None
+
+    def select(self, index: Tensor) -> "Memory":
+        return Memory(self.picture[index], None if self.text is None else self.text[index])
+
+
+class TextGenerator(nn.Module):
+    def __init__(self, config: ImaginationConfig, vocabulary_size: int) -> None:
+        super().__init__()
+        width = config.generator_width
+        self.projection = nn.Linear(config.hidden_size, width)
+        self.words = nn.Embedding(vocabulary_size, width)
+        self.positions = nn.Embedding(_POSITIONS, width)
+        self.layers: Any = nn.ModuleList(
+            Layer(width, config.generator_heads) for _ in range(config.generator_layers)
+        )
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(width, vocabulary_size)
+
+    @torch.no_grad()
+    def begin_with(self, tokens: Sequence[int]) -> None:
+        """Ready a fresh one to learn `tokens`. A short run cannot spare the steps that these two would take.
+
+        It starts out knowing how common each word is, and with embeddings that its layers do not drown.
+        """
+        counts = torch.tensor(tokens, dtype=torch.long).bincount(minlength=self.head.out_features) + 0.5
+        self.head.bias.copy_((counts / counts.sum()).log())
+        self.words.weight.normal_(std=1.0)
+        self.positions.weight.normal_(std=0.3)
+
+    def remember(self, features: Tensor) -> list[Memory]:
+        """What each layer makes of the tower's tokens, `[pictures, tokens, tower width]`."""
+        picture = self.projection(features.to(self.projection.weight))
+        return [Memory(layer.to_picture.keys_and_values(picture)) for layer in self.layers]
+
+    def forward(self, tokens: Tensor, own: Tensor, visible: Tensor, memories: list[Memory]) -> Tensor:
+        """The logits after each of `tokens` that is `own`: `[own tokens, vocabulary]`.
+
+        `tokens` and `own` are `[pictures, n]`, and `visible` is `[pictures, n, length]`. `memories` grow.
+        """
+        places = (visible.sum(-1) - 1).clamp(max=_POSITIONS - 1)
+        states = self.words(tokens[own]) + self.positions(places[own])
+        for layer, memory in zip(self.layers, memories, strict=True):
+            states = layer(states, own, visible, memory)
+        return self.head(self.norm(states))
+
+
+class Layer(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.text_norm, self.to_text = nn.LayerNorm(width), Attention(width, heads)
+        self.picture_norm, self.to_picture = nn.LayerNorm(width), Attention(width, heads)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
+
+    def forward(self, states: Tensor, own: Tensor, visible: Tensor, memory: Memory) -> Tensor:
+        normed = self.text_norm(states)
+        new = self.to_text.keys_and_values(normed, own)
+        memory.text = new if memory.text is None else torch.cat([memory.text, new], dim=3)
+        states = states + self.to_text(normed, own, memory.text, visible[:, None])
+        states = states + self.to_picture(self.picture_norm(states), own, memory.picture)
+        return states + self.feed_forward(states)
+
+
+class Attention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query = nn.Linear(width, width)
+        self.key_value = nn.Linear(width, 2 * width)
+        self.output = nn.Linear(width, width)
+
+    def keys_and_values(self, states: Tensor, own: Tensor | None = None) -> Tensor:
+        """`states` are in rows, or else flat and `own` says where they stand."""
+        both = self.key_value(states)
+        rows = both if own is None else _in_rows(both, own)
+        return rows.unflatten(-1, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
+
+    def forward(self, states: Tensor, own: Tensor, memory: Tensor, mask: Tensor | None = None) -> Tensor:
+        queries = _in_rows(self.query(states), own).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        keys, values = memory.unbind(1)
+        mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
+        return self.output(mixed.transpose(1, 2).flatten(2)[own])
+
+
+def _in_rows(flat: Tensor, own: Tensor) -> Tensor:
+    """`[own tokens, width]` to `[pictures, n, width]`, with zeros elsewhere."""
+    return flat.new_zeros(*own.shape, flat.shape[-1]).index_put((own,), flat)

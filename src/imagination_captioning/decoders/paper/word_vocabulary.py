@@ -1,0 +1,49 @@
+"""The vocabulary of the paper's generators: whole words from the training captions, whatever their case."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from ...decoding.rules.drafts import STOP
+from ...decoding.rules.plain import DICTATED_KEYWORDS
+from ...decoding.vocabulary import Vocabulary
+from ...text.words import WORD
+
+START, UNKNOWN, END, PAUSE = _MARKS = range(4)
+
+_TOKEN = re.compile(rf"({WORD.pattern})|[,.;:!?][\s,.;:!?]*")
+
+
+class WordVocabulary(Vocabulary):
+    """A caption is one sentence to it: the marks inside are commas, and the last one is its end."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        numbered = list(enumerate(words, len(_MARKS)))
+        pieces = {END: STOP, PAUSE: ",", **{token: f" {word}" for token, word in numbered}}
+        super().__init__(pieces, [END], self.size_for(words))
+        self._by_word = {word.lower(): token for token, word in numbered}
+
+    @staticmethod
+    def size_for(words: Sequence[str]) -> int:
+        return len(_MARKS) + len(words)
+
+    def tokenize(self, text: str) -> list[int]:
+        tokens = [
+            self._by_word.get(word.lower(), UNKNOWN) if word else PAUSE for word in _TOKEN.findall(text)
+        ]
+        return [*tokens[:-1], END] if text.endswith(STOP) else tokens
+
+
+def commonest_words(captions: Iterable[str], most: int) -> list[str]:
+    """Up to `most` words and those of the keywords that may be dictated, each as it is spelt mid-sentence."""
+    counts: Counter[str] = Counter()
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for caption in captions:
+        for place, word in enumerate(WORD.findall(caption)):
+            counts[word.lower()] += 1
+            if place:
+                spellings[word.lower()][word] += 1
+    words = [*(word for word, _ in counts.most_common(most)), *"".join(DICTATED_KEYWORDS).split()]
+    return [
+        max(spellings[word], key=spellings[word].__getitem__, default=word) for word in dict.fromkeys(words)
+    ]

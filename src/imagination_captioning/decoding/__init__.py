@@ -1,0 +1,1 @@
+"""The search for captions, one token at a time."""

@@ -1,0 +1,1 @@
+"""What a caption may say. Each set of rules is a module."""

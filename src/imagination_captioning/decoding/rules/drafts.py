@@ -1,0 +1,115 @@
+"""A caption while it is written: what may come next, and where it may stop.
+
+A draft sees text, not tensors. A piece is the text of one token, such as " cat", "'s" or ".".
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar, TypeAlias
+
+from ...text.anomalies import is_unfinished, never_ends, stutters
+from ...text.similes import find_keyword
+from ...text.words import FUNCTION_WORDS, split_words
+
+Chance: TypeAlias = Callable[[Iterable[str]], float]  # how likely the model is to write one of these next
+
+STOP = "."
+PIECE = re.compile(r" ?[A-Za-z]+|'s|[-,]")  # so no digits, quotes, brackets, lists or second sentence
+AFTER_A_NOUN = (" in", " on", " with", " at")
+GRACE_TOKENS = 12  # how far a caption may run past its limit to complete its first phrase
+
+# "A painting is shown in the image", "A rocket is seen in this picture"
+_EMPTY_WORDS = re.compile(r"(\bimage|\b(this|in the) (picture|photo)|^A (painting|picture|photo) is)$")
+_CHANCE_OF_A_PAUSE = 0.1  # below this the model is in mid-phrase, whatever the words look like
+
+
+class Draft(ABC):
+    """One sentence, which neither stutters nor loops after any piece and stops only where a phrase does."""
+
+    IS_GUIDED: ClassVar[bool] = True
+
+    def __init__(self, opening: str, max_tokens: int) -> None:
+        self.text = opening
+        self.done = False
+        self.attempt = 0  # how often it has been begun again
+        self._dictated_length = len(opening)
+        self._tokens_left = max_tokens
+        self._pauses: list[tuple[float, str]] = []  # wherever a stop would fit: its chance, and the text
+
+    def steer(self, chance: Chance) -> str:
+        """Take note of what the model would do next. Gives any words that it must read instead."""
+        if self._is_complete(self.text):
+            # "A cup filled" is also followed by "with", but a sentence can't stop there.
+            is_participle = self.text.endswith(("ed", "ing"))
+            self._pauses.append(
+                (chance([STOP] if is_participle else [STOP, " is", " are", *AFTER_A_NOUN]), self.text)
+            )
+        if self._tokens_left <= 0:
+            self._cut_back()
+        return ""
+
+    @abstractmethod
+    def choices(self) -> Sequence[str]:
+        """The only pieces that can come next, or none if the choice is open."""
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether a candidate that samples does so for the next piece."""
+        return True
+
+    def allows(self, piece: str) -> bool:
+        if piece == STOP:
+            return self._is_complete(self.text)
+        text = self.text + piece
+        if not self._joins(piece) or not self._suits(text) or stutters(text) or never_ends(text):
+            return False
+        return self._tokens_left > 1 - GRACE_TOKENS or self._is_complete(text)
+
+    def write(self, piece: str) -> None:
+        self.text = (self.text + piece).lstrip()
+        self.done = piece == STOP
+        self._tokens_left -= 1
+
+    @abstractmethod
+    def _suits(self, text: str) -> bool:
+        """Whether `text`, the draft with one more piece, can still become a caption of this style."""
+
+    def _is_complete(self, text: str) -> bool:
+        return len(text.split()) > 1 and ends_a_phrase(text) and not is_unfinished(text + STOP)
+
+    def _dictate(self, words: str) -> str:
+        self.text += words
+        self._dictated_length = len(self.text)
+        return words
+
+    def _joins(self, piece: str) -> bool:
+        if self.text.endswith("-"):
+            return piece.isalpha()
+        # Punctuation and the rest of a word attach only to a word of the model's own.
+        return piece.startswith(" ") or (len(self.text) > self._dictated_length and self.text[-1].isalnum())
+
+    def _cut_back(self) -> None:
+        """End at the last place where the model might have stopped, if there has been one."""
+        likely = [text for chance, text in self._pauses if chance >= _CHANCE_OF_A_PAUSE]
+        if likely or (self._pauses and self._tokens_left <= -GRACE_TOKENS):
+            self.text = likely[-1] if likely else max(self._pauses)[1]
+            self.write(STOP)
+
+
+class LiteralDraft(Draft):
+    """A caption with no keyword. Without `first_words`, an untrained model opens "In this image"."""
+
+    def __init__(self, first_words: Iterable[str], max_tokens: int) -> None:
+        super().__init__("", max_tokens)
+        self._first_words = [f" {word}" for word in first_words]
+
+    def choices(self) -> Sequence[str]:
+        return () if self.text else self._first_words
+
+    def _suits(self, text: str) -> bool:
+        return find_keyword(text) is None and not _EMPTY_WORDS.search(text)
+
+
+def ends_a_phrase(text: str) -> bool:
+    return text[-1:].isalnum() and not text.endswith("'s") and split_words(text)[-1] not in FUNCTION_WORDS

@@ -1,0 +1,102 @@
+"""The paper's decoding, whose only rule is that no two words follow each other twice.
+
+A draft of a forced style adds the least that makes it so: a keyword, or none.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ...text.similes import find_keyword, is_imaginative
+from ...text.words import split_words, word_set
+from .drafts import STOP, Chance, Draft
+
+PLAIN_PIECE = re.compile(r" ?[A-Za-z]+|'(?:s|t|m|d|re|ve|ll)|[-,]")
+
+# Their first words foretell a keyword, as those of "is like" and "feel like" do not.
+DICTATED_KEYWORDS = (" looks like", " reminds me", " look like", " remind me")
+
+_IRREGULAR_PLURALS = word_set("they these people men women children")
+
+
+class PlainDraft(Draft):
+    """A caption of whichever style the decoder likes."""
+
+    def choices(self) -> Sequence[str]:
+        return ()
+
+    def steer(self, chance: Chance) -> str:
+        if self._tokens_left <= 0 and self._is_complete(self.text):
+            self.write(STOP)
+        return ""
+
+    def allows(self, piece: str) -> bool:
+        if piece == STOP:
+            return self._is_complete(self.text)
+        return self._joins(piece) and self._suits(self.text + piece)
+
+    def write(self, piece: str) -> None:
+        if piece == STOP:
+            self.text = self.text.rstrip(",-")
+        super().write(piece)
+        self.text = _capitalised(self.text)
+
+    def _suits(self, text: str) -> bool:
+        bigrams = list(pairwise(split_words(text)))
+        return not bigrams or bigrams[-1] not in bigrams[:-1]
+
+    def _is_complete(self, text: str) -> bool:
+        return bool(text)
+
+
+class PlainLiteralDraft(PlainDraft):
+    def _suits(self, text: str) -> bool:
+        return find_keyword(text) is None and super()._suits(text)
+
+
+class PlainSimileDraft(PlainDraft):
+    """A caption that ends with no keyword is begun again, up to where one was likeliest, and goes on from it.
+
+    A keyword that was only put at the end would follow a finished sentence, and make nonsense.
+    """
+
+    def __init__(self, opening: str, max_tokens: int) -> None:
+        super().__init__(opening, max_tokens)
+        self._opening = opening
+        self._has_ended = False
+        self._places: list[tuple[float, int, str]] = []  # a keyword's chance, the tokens left, and the text
+
+    def steer(self, chance: Chance) -> str:
+        if find_keyword(self.text):
+            return super().steer(chance)
+        if self._has_ended or self._tokens_left <= 0:
+            return self._begin_again()
+        # After "the" or "a sad", "look" is a noun.
+        last = "".join(split_words(self.text)[-1:])
+        is_plural = last in _IRREGULAR_PLURALS or (last.endswith("s") and not last.endswith("'s"))
+        for keyword in DICTATED_KEYWORDS[: 4 if is_plural else 2]:
+            verb = keyword.split()[0]
+            likelihood = chance([f" {verb}", f" {verb.title()}"])
+            self._places.append((likelihood, self._tokens_left, self.text.rstrip("-") + keyword))
+        return ""
+
+    def write(self, piece: str) -> None:
+        self._has_ended = piece == STOP and not find_keyword(self.text)
+        if not self._has_ended:
+            super().write(piece)
+
+    def _begin_again(self) -> str:
+        _, tokens_left, text = max(self._places)
+        self.attempt += 1
+        self._tokens_left = tokens_left - 2
+        self.text = ""
+        self._dictate(_capitalised(text.lstrip()))
+        return f" {self.text[len(self._opening) :].lstrip()}"
+
+    def _is_complete(self, text: str) -> bool:
+        """With no keyword it may end too, and so begin again."""
+        return is_imaginative(text) or (bool(text) and not find_keyword(text))
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

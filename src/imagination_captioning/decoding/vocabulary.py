@@ -1,0 +1,54 @@
+"""The tokens that a caption may hold, and their text."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from ..backbones.trunk import Trunk
+from .rules.drafts import STOP
+
+
+class Vocabulary(ABC):
+    """`pieces` has the text of each token that may be written, of `size` in all. `stops` end a caption."""
+
+    def __init__(self, pieces: dict[int, str], stops: list[int], size: int) -> None:
+        self.pieces = pieces
+        self._tokens = {text: token for token, text in pieces.items()}
+        self._stops = torch.tensor(stops)
+        self._unusable = torch.ones(size, dtype=torch.bool)
+        self._unusable[list(pieces)] = False
+
+    @abstractmethod
+    def tokenize(self, text: str) -> list[int]: ...
+
+    def log_chances(self, logits: Tensor) -> Tensor:
+        """Log-probabilities. Every way to end counts as a stop, and unusable tokens get -inf."""
+        self._stops, self._unusable = self._stops.to(logits.device), self._unusable.to(logits.device)
+        log_chances = logits.float().log_softmax(-1)
+        log_chances[..., self._tokens[STOP]] = log_chances[..., self._stops].logsumexp(-1)
+        return log_chances.masked_fill_(self._unusable, -math.inf)
+
+    def find(self, pieces: Iterable[str]) -> list[int]:
+        """The tokens of those pieces that are one token each."""
+        return [self._tokens[piece] for piece in pieces if piece in self._tokens]
+
+
+class TrunkVocabulary(Vocabulary):
+    """Those of the trunk's tokens that match `usable`."""
+
+    def __init__(self, trunk: Trunk, usable: re.Pattern[str]) -> None:
+        tokens = [[token] for token in range(len(trunk.tokenizer))]
+        texts = trunk.tokenizer.backend_tokenizer.decode_batch(tokens, skip_special_tokens=False)
+        super().__init__(
+            {token: text for token, text in enumerate(texts) if usable.fullmatch(text) or text == STOP},
+            [trunk.end_token, *(token for token, text in enumerate(texts) if text in (STOP, "!"))],
+            trunk.head.out_features,
+        )
+        self._trunk = trunk
+
+    def tokenize(self, text: str) -> list[int]:
+        return self._trunk.tokenize(text)

@@ -1,0 +1,44 @@
+"""What the dual encoder makes of each caption, computed once and kept beside the pictures' features."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+import torch
+
+from ..backbones.batches import batched
+from ..backbones.caption_features import CaptionFeatures, plain_caption
+from ..backbones.dual_encoder import DualEncoder
+from .feature_cache import FeatureFiles
+
+
+class CaptionCache(FeatureFiles):
+    """`CaptionFeatures` by caption. Captions that differ only in case or their final stop share a file."""
+
+    KIND = "captions"
+    MODEL = DualEncoder
+    MAIN_TENSOR = "embedding"
+
+    def __getitem__(self, caption: str) -> CaptionFeatures:
+        return CaptionFeatures(**self._read(_key(plain_caption(caption))))
+
+    def missing(self, captions: Iterable[str]) -> list[str]:
+        """The plain form of each caption that is not cached yet, once."""
+        return [text for text in dict.fromkeys(map(plain_caption, captions)) if _key(text) not in self]
+
+    def fill(self, texts: list[str]) -> Iterator[str]:
+        """Encode what `missing` gave, and give each text back once it is on disk."""
+        batch_size = 8 if self.device.type == "cpu" else 256
+        if texts:
+            self._model.warn_of_long(texts)
+        for batch in batched(texts, batch_size):
+            # Rounding depends on a batch's shape. With one shape, a resumed run gets the very same features.
+            with torch.inference_mode():
+                encoded = self._model.read_texts(batch + [""] * (batch_size - len(batch)))
+            for text, (embedding, states, roles) in zip(batch, encoded, strict=False):
+                features = CaptionFeatures(embedding.cpu(), states.to("cpu", torch.float16), roles)
+                self._write(_key(text), features._asdict())
+                yield text
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,224 @@
+"""What the frozen backbones make of each picture, computed once and kept on disk.
+
+Every picture has a safetensors file of its own, which appears whole or not at all. So a run can be killed
+and resumed, several can fill one cache at once, and reading a picture's features reads nothing else.
+"""
+
+import hashlib
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import torch
+from huggingface_hub import constants
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load, save
+from torch import Tensor
+
+from ..backbones.backbone import Backbone
+from ..backbones.devices import dtype_named, name_of_dtype, usable_device
+from ..backbones.dual_encoder import DualEncoder
+from ..backbones.tower import Tower
+from ..backbones.trunk import Trunk
+from ..files.atomic import atomic_path
+from ..pictures.images import load_image
+from .legacy_entries import was_computed_in_bfloat16
+
+# Raise it when the features of one picture and backbone change, as they would with other preprocessing.
+FORMAT_VERSION = 1
+
+DTYPES = ("auto", "float32", "bfloat16")  # that a command can ask for
+
+
+def picture_key(picture: str | os.PathLike[str]) -> str:
+    """The SHA-256 of the file, so a copy or a move is still a hit and an edit is not."""
+    with Path(picture).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+class Outcome(NamedTuple):
+    """What `fill` did for one picture."""
+
+    picture: str
+    status: str  # "encoded", "cached" or "failed"
+    key: str = ""
+    error: str = ""
+
+
+class FeatureFiles:
+    """A folder of one backbone's features in one dtype, a file for each key. A subclass says which features.
+
+    `dtype` is the one in which the backbone computes. It is part of the path, because it changes the values.
+    """
+
+    KIND: ClassVar[str]
+    MODEL: ClassVar[type[Trunk | Tower | DualEncoder]]
+    MAIN_TENSOR: ClassVar[str] = "features"
+
+    def __init__(
+        self, backbone: Backbone, root: Path | None = None, device: str | None = None, dtype: str = "float32"
+    ) -> None:
+        is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
+        self.backbone = backbone if is_commit else backbone.pinned()
+        self.device = usable_device(device)
+        self.dtype = dtype_named(dtype, self.device)
+        self.commit = commit_of(self.backbone)
+        self.folder = cache_folder(root) / self.KIND / self.commit / name_of_dtype(self.dtype)
+
+    def __contains__(self, key: str) -> bool:
+        try:
+            with safe_open(_file(self.folder, key), "pt"):  # checks the header against the file's length
+                return True
+        except (FileNotFoundError, SafetensorError):
+            return self._legacy_entry(key) is not None
+
+    def unload(self) -> None:
+        """Free the backbone's memory. Reading needs none."""
+        vars(self).pop("_model", None)
+
+    def _read(self, key: str) -> dict[str, Tensor]:
+        if entry := _load(self.folder, key) or self._legacy_entry(key):
+            return entry
+        raise KeyError(f"{key} is not in {self.folder}. `imagine data encode` fills it.")
+
+    def _legacy_entry(self, key: str) -> dict[str, Tensor] | None:
+        """An entry that is stored without its dtype. It is used unless it is less precise than ours."""
+        entry = _load(self.folder.parent, key)
+        if entry and self.dtype != torch.bfloat16 and was_computed_in_bfloat16(entry[self.MAIN_TENSOR]):
+            return None
+        return entry
+
+    def _write(self, key: str, tensors: dict[str, Tensor]) -> None:
+        for tensor in tensors.values():
+            if not tensor.isfinite().all():
+                raise ValueError(f"{self.backbone.name}: its features are not finite in {tensor.dtype}.")
+        metadata = {"format_version": str(FORMAT_VERSION), "backbone": self.backbone.name}
+        file = _file(self.folder, key)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(file) as scratch:
+            scratch.write_bytes(save({name: each.contiguous() for name, each in tensors.items()}, metadata))
+
+    @cached_property
+    def _model(self) -> Any:
+        return self.MODEL.load(self.backbone, self.dtype).to(self.device)
+
+
+class FeatureCache(FeatureFiles, ABC):
+    """Pictures' features by `picture_key`."""
+
+    STORED_AS: ClassVar[torch.dtype]
+
+    def __getitem__(self, key: str) -> Tensor:
+        """The picture's features, in float32."""
+        return self._read(key)[self.MAIN_TENSOR].float()
+
+    def fill(self, pictures: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
+        """Encode the pictures that are not cached yet. The backbone is loaded only if there is one."""
+        # A CPU gains nothing from batches, and a kill would lose a whole one.
+        batch_size = batch_size or (1 if self.device.type == "cpu" else 32)
+        pixels: dict[str, Tensor] = {}
+        waiting: list[Outcome] = []
+        for picture in pictures:
+            try:
+                key = picture_key(picture)
+                image = None if key in pixels or key in self else load_image(picture)
+            except OSError as error:
+                yield Outcome(
+                    picture, "failed", error=f"{picture}: {error.strerror}" if error.errno else str(error)
+                )
+                continue
+            if image is not None:
+                pixels[key] = self._model.prepare(image)
+            outcome = Outcome(picture, "cached" if image is None else "encoded", key)
+            if key not in pixels:
+                yield outcome
+                continue
+            waiting.append(outcome)  # reported only once it is on disk
+            if len(pixels) == batch_size:
+                self._store(pixels)
+                yield from waiting
+                pixels, waiting = {}, []
+        if pixels:
+            self._store(pixels)
+            yield from waiting
+
+    def _store(self, pixels: dict[str, Tensor]) -> None:
+        with torch.inference_mode():
+            batch = self._encode(torch.stack(list(pixels.values()))).to("cpu", self.STORED_AS)
+        for key, features in zip(pixels, batch, strict=True):
+            self._write(key, {self.MAIN_TENSOR: features})
+
+    @abstractmethod
+    def _encode(self, pixels: Tensor) -> Tensor:
+        """`[pictures, 3, size, size]` to one tensor of features for each picture."""
+
+
+class TrunkFeatures(FeatureCache):
+    """The tokens that the decoders read: `[64, 576]` for SmolVLM-256M."""
+
+    KIND = "trunk"
+    MODEL = Trunk
+    STORED_AS = torch.float16  # finer than the bfloat16 that the backbone was trained in, at the same size
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return self._model.encode(pixels)
+
+
+class TowerFeatures(FeatureCache):
+    """The tokens that the paper's decoders read: `[196, 768]` for SigLIP base."""
+
+    KIND = "tower"
+    MODEL = Tower
+    STORED_AS = torch.float16
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return self._model.encode(pixels)
+
+
+class TowerPixels(TowerFeatures):
+    """What a tower reads, for one that is trained: `[3, 224, 224]` for SigLIP base."""
+
+    KIND = "tower-pixels"
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return pixels
+
+
+class DualEncoderFeatures(FeatureCache):
+    """The unit vector that the scorer reads: `[768]` for SigLIP base."""
+
+    KIND = "dual-encoder"
+    MODEL = DualEncoder
+    STORED_AS = torch.float32
+
+    def _encode(self, pixels: Tensor) -> Tensor:
+        return self._model.embed_images(pixels)
+
+
+def cache_folder(root: Path | None) -> Path:
+    root = root or Path(constants.HF_ASSETS_CACHE, "imagination-captioning", "features")
+    return root / f"v{FORMAT_VERSION}"
+
+
+def commit_of(backbone: Backbone) -> str:
+    """Of a backbone that is pinned. For a local folder, a hash of its files stands in."""
+    if backbone.revision:
+        return backbone.revision
+    folder = Path(backbone.name)
+    files = sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")])
+    return hashlib.sha256("".join(map(picture_key, files)).encode()).hexdigest()[:40]
+
+
+def _file(folder: Path, key: str) -> Path:
+    return folder / key[:2] / f"{key}.safetensors"
+
+
+def _load(folder: Path, key: str) -> dict[str, Tensor] | None:
+    try:
+        return load(_file(folder, key).read_bytes())
+    except (FileNotFoundError, SafetensorError):
+        return None

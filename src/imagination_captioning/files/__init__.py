@@ -1,0 +1,1 @@
+"""Tables and caption files, read and written."""

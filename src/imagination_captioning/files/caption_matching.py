@@ -1,0 +1,59 @@
+"""Tell which pictures of two caption files are the same: by id or path, by file stem, or by COCO number."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from ..pictures.images import SUFFIXES
+
+Names = tuple[str, ...]  # all that a file calls one picture
+
+_COCO_NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")  # pandas writes 139 as 139.0
+
+
+def match_pictures(ours: Iterable[Names], theirs: Iterable[Names]) -> dict[Names, Names]:
+    """The one picture of `theirs` for each of `ours` that has one.
+
+    Ever looser spellings are tried in turn. A spelling that fits two pictures of one file matches neither.
+    """
+    ours, theirs = list(ours), list(theirs)
+    matches: dict[Names, Names] = {}
+    taken: set[Names] = set()
+    for spell in (_path, _folder_and_stem, _stem, _number):
+        if len(matches) == min(len(ours), len(theirs)):
+            break
+        their_pictures = _by_spelling(theirs, spell)
+        for spelling, picture in _by_spelling(ours, spell).items():
+            other = their_pictures.get(spelling)
+            if other is not None and picture not in matches and other not in taken:
+                matches[picture] = other
+                taken.add(other)
+    return matches
+
+
+def _by_spelling(pictures: list[Names], spell: Callable[[str], str]) -> dict[str, Names]:
+    owners = defaultdict(set)
+    for picture in pictures:
+        for name in picture:
+            owners[spell(name)].add(picture)
+    return {spelling: found.pop() for spelling, found in owners.items() if spelling and len(found) == 1}
+
+
+def _path(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
+
+
+def _folder_and_stem(name: str) -> str:
+    path = "/".join(_path(name).casefold().split("/")[-2:])
+    stem, dot, suffix = path.rpartition(".")
+    return stem if dot + suffix in SUFFIXES else path
+
+
+def _stem(name: str) -> str:
+    return _folder_and_stem(name).rpartition("/")[2]
+
+
+def _number(name: str) -> str:
+    number = _COCO_NUMBER.fullmatch(_stem(name))
+    return number[1] if number else ""

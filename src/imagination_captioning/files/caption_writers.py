@@ -1,0 +1,114 @@
+"""The files that `imagine caption` writes. docs/caption.md describes each format."""
+
+import csv
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias
+
+from ..selector import Caption
+from ..text.similes import Simile
+from .atomic import atomic_path
+
+FORMAT_VERSION = 1
+
+# Each picture with its captions, best first. A writer may ask twice, and never has to hold them all.
+Captioned: TypeAlias = Callable[[], Iterable[tuple[str, list[Caption]]]]
+
+_CSV_COLUMNS = (
+    "file",
+    "generated_text",
+    "style",
+    "literal",
+    "imaginative",
+    "score",
+    *Simile._fields,
+    "format_version",
+)
+_COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{1,18})", re.ASCII | re.IGNORECASE)
+
+
+@contextmanager
+def open_output(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    # A file's name need not be valid UTF-8. Its stray bytes become escapes, which JSON reads back.
+    with (
+        atomic_path(path) as scratch,
+        scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
+    ):
+        yield file
+
+
+def caption_rows(captioned: Captioned) -> Iterator[dict[str, Any]]:
+    for file, captions in captioned():
+        yield from ({"file": file, **caption, "format_version": FORMAT_VERSION} for caption in captions)
+
+
+def write_jsonl(path: Path, captioned: Captioned) -> None:
+    _write_lines(path, caption_rows(captioned))
+
+
+def write_csv(path: Path, captioned: Captioned) -> None:
+    with open_output(path, "utf-8-sig") as file:  # without the mark, Excel garbles names that aren't ASCII
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)  # so that no ";" in a name starts a cell
+        writer.writerow(_CSV_COLUMNS)
+        for row in caption_rows(captioned):
+            cells = row | (row["simile"] or {})
+            writer.writerow(as_text(cells.get(column)) for column in _CSV_COLUMNS)
+
+
+def write_coco_results(path: Path, captioned: Captioned) -> None:
+    uses = Counter(_coco_number(file) for file, _ in captioned())
+    with open_output(path) as output:
+        output.write("[")
+        for place, (file, (best, *_)) in enumerate(captioned()):
+            number = _coco_number(file)
+            image_id = file if number is None or uses[number] > 1 else number
+            result = {"image_id": image_id, "caption": best["generated_text"]}
+            output.write(("," if place else "") + "\n" + json.dumps(result))
+        output.write("\n]\n")
+
+
+def write_imagefolder(path: Path, captioned: Captioned) -> None:
+    rows = (
+        {"file_name": name_in_imagefolder(file, path), "text": best["generated_text"]}
+        | {key: best.get(key) for key in ("style", "literal", "imaginative", "score")}
+        for file, (best, *_) in captioned()
+    )
+    _write_lines(path, rows)
+
+
+def name_in_imagefolder(picture: str, metadata: Path) -> str:
+    name = Path(os.path.relpath(picture, metadata.parent))
+    if name.parts[0] == "..":
+        raise ValueError(
+            f"{metadata}: an imagefolder's metadata must lie above its pictures, and {picture} is outside."
+        )
+    return name.as_posix()
+
+
+def text_file_of(picture: str) -> Path:
+    return Path(picture).with_suffix(".txt")
+
+
+def write_text_file(picture: str, captions: list[Caption]) -> None:
+    with open_output(text_file_of(picture)) as file:
+        file.write(captions[0]["generated_text"] + "\n")
+
+
+def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    with open_output(path) as file:
+        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def as_text(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from running a cell. An apostrophe gets one too, to be undone."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r'")) else cell
+
+
+def _coco_number(file: str) -> int | None:
+    match = _COCO_NAME.fullmatch(Path(file).stem)
+    return int(match[1]) if match else None

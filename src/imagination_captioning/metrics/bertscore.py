@@ -1,0 +1,64 @@
+"""BERTScore (Zhang et al. 2020): F1 with the best reference, without idf or rescaling."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import Tensor
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+from ..backbones.backbone import Backbone, quiet_loading
+from ..backbones.batches import batched
+from ..backbones.devices import usable_device
+from ..settings import check_number
+from .base import signature
+
+ROBERTA = Backbone("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b")
+ROBERTA_LAYER = 10  # the authors' choice for this model
+
+_BATCH_SIZE = 16
+_MOST_TOKENS = 256
+
+
+class BertScorer:
+    def __init__(self, backbone: Backbone, layer: int, device: str | None) -> None:
+        backbone = backbone.pinned()
+        folder = backbone.fetch()
+        with quiet_loading():
+            self._tokenizer = AutoTokenizer.from_pretrained(folder)
+            # As it was trained, since a bare encoder would report its missing pooler.
+            model = AutoModelForMaskedLM.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+        check_number("BERTScore's layer", layer, 0, model.config.num_hidden_layers, whole=True)
+        self._model = model.base_model.to(usable_device(device)).eval()
+        self._layer = layer
+        self.signature = signature("bertscore", model=backbone.name, revision=backbone.revision, layer=layer)
+
+    @torch.inference_mode()
+    def __call__(self, captions: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
+        """Every token's state is held at once, so give it one picture's captions at a time."""
+        states = self._states([*captions, *(text for group in references for text in group)])
+        return [
+            max(_f1(states[caption], states[text]) for text in group)
+            for caption, group in zip(captions, references, strict=True)
+        ]
+
+    def _states(self, texts: Iterable[str]) -> dict[str, Tensor]:
+        """Unit vectors, `[tokens, width]`, with the opening and closing tokens."""
+        distinct = sorted(dict.fromkeys(texts), key=len)
+        states = {}
+        for batch in batched(distinct, _BATCH_SIZE):
+            tokens = self._tokenizer(
+                batch, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
+            ).to(self._model.device)
+            layer = self._model(**tokens, output_hidden_states=True).hidden_states[self._layer]
+            for text, own, mask in zip(batch, layer, tokens["attention_mask"], strict=True):
+                states[text] = torch.nn.functional.normalize(own[mask.bool()], dim=-1)
+        return states
+
+
+def _f1(caption: Tensor, reference: Tensor) -> float:
+    """The opening and closing tokens may be matched, and need no match themselves."""
+    if min(len(caption), len(reference)) <= 2:
+        return 0.0
+    similarity = caption @ reference.T
+    precision, recall = similarity[1:-1].amax(1).mean(), similarity[:, 1:-1].amax(0).mean()
+    return float(2 * precision * recall / (precision + recall))

@@ -1,0 +1,129 @@
+"""Encode each distinct picture and caption of a call once, in memory that does not grow with their number."""
+
+import hashlib
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
+from contextlib import contextmanager
+from typing import IO, Any
+
+import torch
+from torch import Tensor
+
+from ..backbones.backbone import Backbone
+from ..backbones.caption_features import CaptionFeatures
+from ..backbones.devices import usable_device
+from ..backbones.dual_encoder import DualEncoder
+from ..backbones.progress import Track
+from ..pictures.images import ImageError, ImageSource, load_image
+from ..settings import check_choice, check_number
+
+_DTYPES = ("float32", "bfloat16", "float16")
+
+
+class Vectors:
+    """Vectors of one width by key, in a temporary file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._offsets: dict[Hashable, int] = {}
+        self._size = 0
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._offsets
+
+    def __getitem__(self, key: Hashable) -> Tensor:
+        self._file.seek(self._offsets[key])
+        return torch.frombuffer(bytearray(self._file.read(self._size)), dtype=torch.float32)
+
+    def get(self, key: Hashable) -> Tensor | None:
+        return self[key] if key in self._offsets else None
+
+    def add(self, keys: Iterable[Hashable], vectors: Tensor) -> None:
+        for key, vector in zip(keys, vectors.cpu().numpy(), strict=True):
+            self._offsets[key] = self._file.seek(0, os.SEEK_END)
+            self._size = self._file.write(vector.tobytes())
+
+
+@contextmanager
+def spooled_vectors() -> Iterator[Vectors]:
+    with tempfile.TemporaryFile() as file:
+        yield Vectors(file)
+
+
+class Encoder:
+    """A dual encoder that fills `Vectors`. It is in float32 unless asked, so that machines agree."""
+
+    def __init__(self, backbone: Backbone, device: str | None, dtype: str, batch_size: int | None) -> None:
+        check_choice("dtype", dtype, _DTYPES)
+        self.device = usable_device(device)
+        self.batch_size = (8 if self.device.type == "cpu" else 128) if batch_size is None else batch_size
+        check_number("batch_size", self.batch_size, 1, 4096, whole=True)
+        self.backbone = backbone.pinned()
+        self.dtype = dtype
+        self._model = DualEncoder.load(self.backbone, getattr(torch, dtype)).to(self.device)
+
+    def pictures(
+        self, images: Iterable[ImageSource], count: int, into: Vectors, on_error: str, track: Track
+    ) -> list[bytes | None]:
+        """Each picture's key in `into`, which is a hash of its pixels, or None if it could not be read."""
+        check_choice("on_error", on_error, ("raise", "warn"))
+        if isinstance(images, Sized):
+            _check_count(len(images), count)
+        keys: list[bytes | None] = []
+        by_name: dict[str, bytes | None] = {}
+        waiting: dict[bytes, Tensor] = {}
+
+        def key_of(image: ImageSource) -> bytes | None:
+            try:
+                picture = load_image(image)
+            except ImageError as error:
+                if on_error == "raise":
+                    raise
+                warnings.warn(f"skipped {error}", stacklevel=1)
+                return None
+            key = hashlib.sha256(b"%d:" % picture.width + picture.tobytes()).digest()
+            if key not in into and key not in waiting:
+                waiting[key] = self._model.prepare(picture)
+            return key
+
+        def flush() -> None:
+            into.add(waiting, self._model.embed_images(torch.stack(list(waiting.values()))))
+            waiting.clear()
+
+        for image in track(images, count, "Pictures"):
+            if len(keys) == count:  # a generator may never end
+                raise ValueError(f"Got {count:,} predictions but more images: give one image for each.")
+            if isinstance(image, str | os.PathLike):
+                name = os.fspath(image)
+                by_name[name] = by_name[name] if name in by_name else key_of(name)
+                keys.append(by_name[name])
+            else:
+                keys.append(key_of(image))
+            if len(waiting) == self.batch_size:
+                flush()
+        _check_count(len(keys), count)
+        if waiting:
+            flush()
+        return keys
+
+    def texts(
+        self, texts: Iterable[str], into: Vectors, keep: Callable[[CaptionFeatures], Tensor], track: Track
+    ) -> None:
+        """Store, under each text, the vector that `keep` makes of its features."""
+        distinct: Sequence[str] = list(dict.fromkeys(texts))
+        self._model.warn_of_long(distinct)
+        starts = range(0, len(distinct), self.batch_size)
+        for start in track(starts, len(starts), "Caption batches"):
+            batch = distinct[start : start + self.batch_size]
+            into.add(batch, keep(CaptionFeatures.stack(self._model.read_texts(batch), self.device)))
+
+    def settings(self) -> dict[str, Any]:
+        """For a signature."""
+        return {"backbone": self.backbone.name, "revision": self.backbone.revision, "dtype": self.dtype}
+
+
+def _check_count(images: int, predictions: int) -> None:
+    if images != predictions:
+        raise ValueError(f"Got {predictions:,} predictions but {images:,} images: give one image for each.")

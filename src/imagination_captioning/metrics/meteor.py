@@ -1,0 +1,89 @@
+"""METEOR 1.5, from the Java program that pycocoevalcap ships."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+
+import numpy as np
+
+from .overlap import Tokens
+
+_PEER = "pycocoevalcap.meteor.meteor"
+
+# For English (Denkowski and Lavie 2014). A match is exact, by stem, by synonym or by paraphrase.
+_ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
+_MATCH_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
+
+
+def check_meteor() -> None:
+    try:
+        import_module(_PEER)
+    except ImportError as error:
+        raise ImportError('METEOR needs the meteor extra and Java: pip install ".[meteor]"') from error
+    if shutil.which("java") is None:
+        raise FileNotFoundError(
+            "METEOR needs Java on the PATH. Install one: apt-get install default-jre-headless"
+        )
+
+
+class Meteor:
+    """One Java process, which takes seconds to start and ends with this object."""
+
+    def __init__(self) -> None:
+        check_meteor()
+        self._scorer = import_module(_PEER).Meteor()
+        self._counts = cache(self._scorer._stat)
+
+    def scores(self, predictions: list[Tokens], references: list[list[Tokens]]) -> tuple[float, list[float]]:
+        """The score of the corpus, which is not a mean, and the score of each caption."""
+        own, theirs = _lines(predictions, references)
+        with self._talking():
+            return self._scorer.compute_score(
+                dict(enumerate(theirs)), dict(enumerate([text] for text in own))
+            )
+
+    def counts(self, predictions: list[Tokens], references: list[list[Tokens]]) -> np.ndarray:
+        """A row for each caption, from whose sums `meteor` scores any resample of the corpus."""
+        own, theirs = _lines(predictions, references)
+        with self._talking():
+            lines = [
+                self._counts(text, tuple(group)).split() for text, group in zip(own, theirs, strict=True)
+            ]
+            counts = np.array(lines, float).reshape(len(own), 23)
+        is_whole = (counts[:, 21:] == counts[:, :2]).all(axis=1) & (counts[:, 20] == 1)
+        counts[is_whole, 20] = 0  # a perfect match is not charged for its one chunk
+        return counts
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            raise OSError(
+                "METEOR's Java process stopped. It needs a working `java` and 2 GB of memory."
+            ) from error
+        finally:
+            # After a failure the scorer still holds its lock, and its finaliser would wait on that for ever.
+            if self._scorer.lock.locked():
+                self._scorer.lock.release()
+
+
+def meteor(counts: np.ndarray) -> np.ndarray:
+    """From sums of `Meteor.counts`, along the last axis. Each pair is a caption's and its reference's."""
+    words, function_words, matches, chunks, matched = np.split(counts, [2, 4, 20, 21], axis=-1)
+    content, function = np.split(_MATCH_WEIGHTS @ matches.reshape(*counts.shape[:-1], 4, 4), 2, axis=-1)
+    lengths = _DELTA * (words - function_words) + (1 - _DELTA) * function_words
+    with np.errstate(divide="ignore", invalid="ignore"):  # with no match at all, the score is 0
+        precision, recall = np.moveaxis((_DELTA * content + (1 - _DELTA) * function) / lengths, -1, 0)
+        mean = 1 / ((1 - _ALPHA) / precision + _ALPHA / recall)
+        return np.nan_to_num(mean * (1 - _GAMMA * (chunks[..., 0] / matched.mean(axis=-1)) ** _BETA))
+
+
+def _lines(predictions: list[Tokens], references: list[list[Tokens]]) -> tuple[list[str], list[list[str]]]:
+    """A blank field would be lost from the line that Java reads, so a word stands in that matches nothing."""
+    return (
+        [" ".join(tokens) or "blankprediction" for tokens in predictions],
+        [[" ".join(tokens) for tokens in group if tokens] or ["blankreference"] for group in references],
+    )

@@ -1,0 +1,57 @@
+"""Count the part-of-speech tags and dependency relations of captions with spaCy."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .inputs import one_line
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+DEFAULT_MODEL = "en_core_web_sm"
+
+SpacyModel = str | os.PathLike[str]
+OnProgress = Callable[[int, int], None]  # captions parsed so far, captions to parse
+Labels = dict[str, Counter[str]]  # "pos" and "dependencies"
+
+
+def load_parser(model: SpacyModel) -> "Language":
+    """The spaCy pipeline of that name, or in that folder."""
+    name = os.fspath(model)
+    download = f"python -m spacy download {name if name.isidentifier() else DEFAULT_MODEL}"
+    try:
+        import spacy
+    except ImportError as error:
+        raise ImportError(f'Parsing needs the syntax extra: pip install ".[syntax]" && {download}') from error
+    if not (spacy.util.is_package(name) or Path(name, "config.cfg").is_file()):
+        raise FileNotFoundError(
+            f"{name} is not an installed spaCy model, or a model's folder. Run: {download}"
+        )
+    return spacy.load(name, exclude=["ner", "lemmatizer"])
+
+
+def parser_name(parser: "Language") -> str:
+    return "{lang}_{name}-{version}".format_map(parser.meta)
+
+
+def count_labels(
+    corpora: Iterable[Iterable[str]], parser: "Language", on_progress: OnProgress | None = None
+) -> list[Labels]:
+    """The labels in each corpus. A caption is parsed once, however often it stands in any of them."""
+    repeats = [Counter(map(one_line, corpus)) for corpus in corpora]
+    captions = list(dict.fromkeys(caption for corpus in repeats for caption in corpus if caption))
+    totals: list[Labels] = [{"pos": Counter(), "dependencies": Counter()} for _ in repeats]
+    for done, (caption, parse) in enumerate(
+        zip(captions, parser.pipe(captions, batch_size=256), strict=True), 1
+    ):
+        if not (parse.has_annotation("TAG") and parse.has_annotation("DEP")):
+            raise ValueError(f"The spaCy model {parser_name(parser)} needs both a tagger and a parser.")
+        for corpus, labels in zip(repeats, totals, strict=True):
+            labels["pos"].update([token.tag_ for token in parse] * corpus[caption])
+            labels["dependencies"].update([token.dep_ for token in parse] * corpus[caption])
+        if on_progress:
+            on_progress(done, len(captions))
+    return totals

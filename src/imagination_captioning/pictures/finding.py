@@ -1,0 +1,39 @@
+"""Find the pictures among the files and folders that a user names."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from .images import SUFFIXES, find_file
+
+
+def find_pictures(paths: Iterable[Path], report: Callable[[str], None]) -> list[str]:
+    """Each picture once, a folder's in the order of their names. What can't be listed goes to `report`.
+
+    A file that is named is taken whatever its suffix. In folders, whatever is hidden is passed over.
+    """
+    pictures: dict[str, str] = {}  # strings, since a million Path objects would take half a gigabyte
+    for path in (find_file(path.expanduser()) for path in paths):
+        if not path.exists():
+            report(f"{path}: no such file or folder")
+            continue
+        for picture in _walk(path, report) if path.is_dir() else [path]:
+            pictures.setdefault(os.path.abspath(picture), str(picture))  # noqa: PTH100
+    return list(pictures.values())
+
+
+def _walk(top: Path, report: Callable[[str], None]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        report(f"{error.filename}: {error.strerror}")
+
+    visited = set()
+    for name, subfolders, files in os.walk(top, onerror=unreadable, followlinks=True):
+        folder = Path(name)
+        if folder.resolve() in visited:  # a link back to a folder that is already done
+            subfolders.clear()
+            continue
+        visited.add(folder.resolve())
+        subfolders[:] = sorted(subfolder for subfolder in subfolders if not subfolder.startswith("."))
+        for file in (folder / file for file in sorted(files) if not file.startswith(".")):
+            if file.suffix.lower() in SUFFIXES and not file.is_fifo():
+                yield file

@@ -1,0 +1,5 @@
+"""`imagine audit`: how unlike people a captioner writes."""
+
+from .study import audit
+
+__all__ = ["audit"]

@@ -1,0 +1,111 @@
+"""Load the files of an audit, and line up their pictures."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ...files.caption_matching import Names, match_pictures
+from ...files.caption_reading import Caption, read_captions
+from ...files.tables import MissingColumnError
+from ...metrics.inputs import checked_captions
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The captions in one column of one file."""
+
+    name: str
+    path: Path
+    column: str | None
+    captions: list[Caption]
+
+    @cached_property
+    def pictures(self) -> dict[Names, list[int]]:
+        """The places of each picture's captions. A caption without a picture stands alone."""
+        places: dict[Names, list[int]] = {}
+        for place, caption in enumerate(self.captions):
+            places.setdefault(caption.names or (f"caption {place + 1} of {self.name}",), []).append(place)
+        return places
+
+    @property
+    def names_pictures(self) -> bool:
+        return any(caption.names for caption in self.captions)
+
+
+def load_corpora(
+    paths: Sequence[Path], columns: Sequence[str], usual: Sequence[str], id_column: str | None
+) -> list[Corpus]:
+    """A corpus for each of `columns` that a file has, or for its usual column if it has none of them."""
+    found: dict[Path, dict[str | None, list[Caption]]] = {path: {} for path in paths}
+    for column in columns:
+        complaints = []
+        for path in found:
+            try:
+                found[path][column] = read_captions(path, column, id_column=id_column)
+            except MissingColumnError as complaint:
+                complaints.append(complaint)
+        if complaints and len(complaints) == len(found):
+            raise complaints[0]
+
+    corpora = []
+    for path in paths:
+        by_column = found[path] or {None: read_captions(path, usual=usual, id_column=id_column)}
+        for name, captions in by_column.items():
+            checked_captions([caption.text for caption in captions], f"{path}: captions")
+            corpora.append(Corpus(name or path.absolute().stem, path, name, captions))
+    return [
+        replace(corpus, name=name) for corpus, name in zip(corpora, _distinct_names(corpora), strict=True)
+    ]
+
+
+def _distinct_names(corpora: list[Corpus]) -> Iterator[str]:
+    """Two runs often write the same file name in different folders."""
+    uses = Counter(corpus.name for corpus in corpora)
+    seen: Counter[str] = Counter()
+    for corpus in corpora:
+        name = corpus.name
+        if uses[name] > 1:
+            file = f"{corpus.path.absolute().parent.name}/{corpus.path.name}"
+            name = f"{file}: {corpus.column}" if corpus.column else file
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
+def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
+    """Give a line number for a picture to corpora that name none. That is safe only if all are as long."""
+    unnamed = [corpus for corpus in corpora if not corpus.names_pictures]
+    if not unnamed:
+        return corpora
+    if named := [corpus for corpus in corpora if corpus.names_pictures]:
+        raise ValueError(
+            f"{unnamed[0].path} names no pictures, so it cannot be paired with {named[0].path}. "
+            "Give it an image_id or file_name column, or name its own with --id-column."
+        )
+    filled = sorted(
+        {place for corpus in corpora for place, caption in enumerate(corpus.captions) if caption.text}
+    )
+    shortest = min(corpora, key=lambda corpus: len(corpus.captions))
+    if len(shortest.captions) <= filled[-1]:
+        longest = max(corpora, key=lambda corpus: len(corpus.captions))
+        raise ValueError(
+            f"{longest.path} and {shortest.path} name no pictures, so they pair by line, but one has "
+            f"{len(longest.captions):,} lines and the other {len(shortest.captions):,}, blank ones included."
+        )
+    # A line that is blank in every file is spacing. One that is blank in some is an empty caption.
+    return [
+        replace(corpus, captions=[Caption(corpus.captions[at].text, (f"line {at + 1}",)) for at in filled])
+        for corpus in corpora
+    ]
+
+
+def merge_references(corpora: list[Corpus]) -> dict[Names, list[str]]:
+    """Each picture's references from all the files, without the blank ones."""
+    merged: dict[Names, list[str]] = {}
+    for corpus in corpora:
+        known = match_pictures(corpus.pictures, merged)
+        for picture, places in corpus.pictures.items():
+            texts = [corpus.captions[place].text for place in places]
+            merged.setdefault(known.get(picture, picture), []).extend(filter(None, texts))
+    return {picture: texts for picture, texts in merged.items() if texts}

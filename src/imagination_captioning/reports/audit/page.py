@@ -1,0 +1,103 @@
+"""An audit as one HTML page that needs no network and runs no script."""
+
+import io
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from ..templates import TEMPLATES
+from .tables import HUMAN, KIND_LABELS, SCORES, SYNTAX_LABELS, Audit, audit_tables, coverage
+
+__all__ = ["audit_page"]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. People are blue, as in the paper.
+_HUMAN_COLOUR = "#0072b2"
+_SYSTEM_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555", "#56b4e9")
+_MOST_FLAGGED = 200  # for each system and kind
+
+
+def audit_page(audit: Audit) -> str:
+    """The page for a result of `audit`, or for the same read back from JSON."""
+    corpora = [
+        {**system, "colour": colour} for system, colour in zip(audit["systems"], cycle(_SYSTEM_COLOURS))
+    ]
+    systems = [{**system, "groups": _flagged_by_kind(system)} for system in corpora]
+    if audit["human"]:
+        corpora.append({**audit["human"], "name": HUMAN, "colour": _HUMAN_COLOUR})
+    return TEMPLATES.get_template("audit/page.html").render(
+        audit=audit,
+        systems=systems,
+        corpora=corpora,
+        coverage=coverage(audit),
+        tables=audit_tables(audit),
+        rarefaction=_rarefaction_chart(corpora),
+        meanings=_label_meanings(),
+        signatures=_signatures(audit),
+        score_labels={key: SCORES[key] for key in ("bleu_2", "bleu_4", "meteor", "rouge_l", "cider")},
+        syntax_labels=SYNTAX_LABELS,
+        human_colour=_HUMAN_COLOUR,
+    )
+
+
+def _flagged_by_kind(system: dict[str, Any]) -> list[dict[str, Any]]:
+    """First come the captions that the scores liked best, since those are the faults that they miss."""
+    ranked = sorted(
+        system["flagged"], key=lambda entry: -sum((entry["percentiles"] or {"none": -1}).values())
+    )
+    groups = {
+        label: [entry for entry in ranked if kind in entry["kinds"]] for kind, label in KIND_LABELS.items()
+    }
+    return [
+        {"label": label, "total": len(entries), "entries": entries[:_MOST_FLAGGED]}
+        for label, entries in groups.items()
+        if entries
+    ]
+
+
+def _rarefaction_chart(corpora: list[dict[str, Any]]) -> Markup:
+    """The legend is left to the page, so that no text of the user's gets into this markup."""
+    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for corpus in corpora:
+        curve = corpus["diversity"]["rarefaction"]
+        axes.plot(
+            curve["tokens"],
+            curve["vocabulary"],
+            color=corpus["colour"],
+            lw=2,
+            marker="o",
+            markevery=[-1],
+            ms=4,
+        )
+    axes.set(xlabel="Tokens read", ylabel="Distinct tokens expected", xlim=(0, None), ylim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e6e6e6", linewidth=0.6)
+    svg = io.StringIO()
+    # With a fixed salt and no date, the same audit gives the same page.
+    with matplotlib.rc_context({"svg.hashsalt": "audit"}):
+        figure.savefig(
+            svg, format="svg", transparent=True, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+    return Markup(svg.getvalue()[svg.getvalue().index("<svg") :])
+
+
+def _label_meanings() -> dict[str, str]:
+    try:
+        from spacy.glossary import GLOSSARY
+    except ImportError:
+        return {}
+    return GLOSSARY
+
+
+def _signatures(audit: Audit) -> list[str]:
+    system = audit["systems"][0]
+    results = [
+        system["caption_anomalies"],
+        *map((system["compared"] or {}).get, ["coco_caption", "syntactic_variation"]),
+    ]
+    return [audit["diversity_signature"], *(result["signature"] for result in results if result)]

@@ -1,0 +1,187 @@
+"""The study of Dai, Grandic and Macbeth (2019), for anyone's caption files. See docs/audit.md."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from ...files.caption_matching import Names, match_pictures
+from ...files.caption_reading import HUMAN_COLUMNS, MACHINE_COLUMNS
+from ...metrics.caption_anomalies import caption_anomalies
+from ...metrics.corpus import one_reference_each
+from ...metrics.diversity import describe, diversity_signature, training_wordings
+from ...metrics.parsing import DEFAULT_MODEL, OnProgress, SpacyModel, count_labels, load_parser, parser_name
+from ...metrics.syntactic_variation import compare_syntax
+from ...version import __version__
+from .inputs import Corpus, load_corpora, merge_references, pair_by_line
+from .system import Study, study_system
+
+FORMAT_VERSION = 1
+
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def audit(
+    captions: Files,
+    references: Files = (),
+    training: Files = (),
+    *,
+    names: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    reference_columns: Sequence[str] = (),
+    id_column: str | None = None,
+    syntax: bool | None = None,
+    spacy_model: SpacyModel = DEFAULT_MODEL,
+    meteor: bool = False,
+    seed: int = 0,
+    on_parse: OnProgress | None = None,
+) -> dict[str, Any]:
+    """Audit each file of `captions`, or each of its `columns`, as one system. The result is plain JSON data.
+
+    Left at None, `syntax` parses if there are references and spaCy's model is installed, and warns if it is
+    not. `on_parse` is called with the number of captions parsed and the number to parse.
+    """
+    systems = _named(load_corpora(_paths(captions), columns, MACHINE_COLUMNS, id_column), names)
+    humans = load_corpora(_paths(references), reference_columns, HUMAN_COLUMNS, id_column)
+    if not humans and (syntax or meteor or reference_columns):
+        raise ValueError("Syntax, METEOR and reference columns all need references: pass --references.")
+    parser = _parser(spacy_model, required=bool(syntax)) if humans and syntax is not False else None
+    trained_on = [
+        caption.text
+        for corpus in load_corpora(_paths(training), (), HUMAN_COLUMNS, None)
+        for caption in corpus.captions
+    ]
+
+    systems, written, matches = _line_up(systems, humans)
+    # In the first system's order: COCO's annotations come sorted by subject, which would lower every TTR.
+    compared = sorted(
+        (picture for picture in written if all(picture in match for match in matches)),
+        key=lambda picture: systems[0].pictures[matches[0][picture]][0],
+    )
+    if humans and not compared:
+        raise ValueError("No picture has references and a caption from every system. Audit them one by one.")
+    study = Study(
+        references=[written[picture] for picture in compared] if humans else None,
+        training=training_wordings(trained_on) if trained_on else None,
+        meteor=meteor,
+        seed=seed,
+    )
+    human = list(one_reference_each(study.references or [], seed).values())
+
+    results, estimates, machine = [], {}, []
+    for system, match in zip(systems, matches, strict=True):
+        own = [match[picture] for picture in compared]
+        result, estimates[system.name] = study_system(system, own, study)
+        results.append({**_describe_file(system, match if humans else None), **result})
+        machine.append([system.captions[system.pictures[picture][0]].text for picture in own])
+    if parser:
+        people, *labels = count_labels([human, *machine], parser, on_parse)
+        for result, counted in zip(results, labels, strict=True):
+            result["compared"]["syntactic_variation"] = compare_syntax(
+                counted, people, parser_name(parser), seed
+            )
+
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "seed": seed,
+        "diversity_signature": diversity_signature(seed),
+        "references": {"files": _file_names(humans), "pictures": len(written)} if humans else None,
+        "training_captions": len(trained_on) or None,
+        "compared_pictures": len(compared),
+        "systems": results,
+        "human": _describe_people(human, study) if human else None,
+        "differences": [
+            {
+                "system": second,
+                "baseline": first,
+                "intervals": {
+                    name: own.minus(estimates[first][name]).interval()
+                    for name, own in estimates[second].items()
+                },
+            }
+            for first, second in combinations(estimates, 2)
+            if compared
+        ],
+    }
+
+
+def _paths(files: Files) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | os.PathLike) else [Path(file) for file in files]
+
+
+def _named(systems: list[Corpus], names: Sequence[str]) -> list[Corpus]:
+    if not systems:
+        raise ValueError("Give at least one file of captions.")
+    if not names:
+        return systems
+    if not len(systems) == len(names) == len(set(names)):
+        raise ValueError(f"Give each of the {len(systems)} system(s) a name of its own, or name none.")
+    return [replace(system, name=name) for system, name in zip(systems, names, strict=True)]
+
+
+def _parser(model: SpacyModel, required: bool) -> Any:
+    try:
+        return load_parser(model)
+    except (ImportError, FileNotFoundError) as error:
+        if required or model != DEFAULT_MODEL:
+            raise
+        warnings.warn(f"Syntax is left out. {error}", stacklevel=3)
+        return None
+
+
+def _line_up(
+    systems: list[Corpus], humans: list[Corpus]
+) -> tuple[list[Corpus], dict[Names, list[str]], list[dict[Names, Names]]]:
+    """The systems, each picture's references, and each system's names for the pictures that it has."""
+    try:
+        corpora = pair_by_line([*systems, *humans])
+    except ValueError as error:
+        if humans:
+            raise
+        warnings.warn(f"The systems are not compared picture by picture. {error}", stacklevel=3)
+        return [_without_blank_lines(system) for system in systems], {}, [{} for _ in systems]
+
+    systems, humans = corpora[: len(systems)], corpora[len(systems) :]
+    written = merge_references(humans) if humans else {picture: [] for picture in systems[0].pictures}
+    matches = [match_pictures(written, system.pictures) for system in systems]
+    for system, match in zip(systems, matches, strict=True):
+        if humans and not match:
+            ours, theirs = next(iter(system.pictures))[0], next(iter(written))[0]
+            raise ValueError(
+                f"{system.path}: none of its pictures is in {humans[0].path}. "
+                f"It has names like {ours!r:.80}, and the references like {theirs!r:.80}."
+            )
+    return systems, written, matches
+
+
+def _without_blank_lines(system: Corpus) -> Corpus:
+    return replace(system, captions=[caption for caption in system.captions if caption.text or caption.names])
+
+
+def _file_names(corpora: list[Corpus]) -> list[str]:
+    return list(dict.fromkeys(str(corpus.path) for corpus in corpora))
+
+
+def _describe_file(system: Corpus, match: dict[Names, Names] | None) -> dict[str, Any]:
+    matched = set((match or {}).values())
+    unmatched = [picture[0] for picture in system.pictures if picture not in matched]
+    return {
+        "name": system.name,
+        "file": str(system.path),
+        "column": system.column,
+        "captions": len(system.captions),
+        "pictures": len(system.pictures),
+        "matched": None if match is None else len(matched),
+        "unmatched": None if match is None else len(unmatched),
+        "unmatched_examples": None if match is None else unmatched[:5],
+    }
+
+
+def _describe_people(captions: list[str], study: Study) -> dict[str, Any]:
+    anomalies = caption_anomalies(captions)
+    del anomalies["flags"], anomalies["repaired"]
+    return {"diversity": describe(captions, study.training), "caption_anomalies": anomalies}

@@ -1,0 +1,207 @@
+"""An audit's figures as tables of text, for the terminal and the page alike."""
+
+from collections.abc import Callable
+from statistics import median
+from typing import Any, NamedTuple
+
+from ..bootstrap import ROUNDS
+
+Audit = dict[str, Any]
+
+HUMAN = "People"
+SCORES = {
+    "bleu_1": "BLEU-1", "bleu_2": "BLEU-2", "bleu_3": "BLEU-3", "bleu_4": "BLEU-4",
+    "meteor": "METEOR", "rouge_l": "ROUGE-L", "cider": "CIDEr-D",
+}  # fmt: skip
+KIND_LABELS = {"stutter": "Stutter", "never_ending": "Never-ending", "unfinished": "Unfinished"}
+SYNTAX_LABELS = {"pos": "Parts of speech", "dependencies": "Dependency relations"}
+
+# The label of each figure, and how to write it.
+_DIVERSITY = {
+    "captions": ("Captions", ",d"),
+    "mean_length": ("Mean length", ".1f"),
+    "length_sd": ("SD of length", ".2f"),
+    "vocabulary": ("Vocabulary", ",d"),
+    "ttr1": ("TTR1", ".2f"),
+    "ttr2": ("TTR2", ".2f"),
+    "shannon": ("Shannon index", ".2f"),
+    "simpson": ("Simpson index", ".3f"),
+    "unique_rate": ("Said only once", ".1%"),
+    "copied_rate": ("Copied from training", ".1%"),
+    "imaginative_rate": ("Imaginative", ".1%"),
+}
+_RATES = {f"{kind}_rate": (label, ".2%") for kind, label in KIND_LABELS.items()}
+_ANOMALIES = {**_RATES, "max_length": ("Longest caption", ",d"), "max_length_rate": ("At that length", ".2%")}
+_ESTIMATES = (
+    {key: (label, ".3f") for key, label in SCORES.items()} | {"mean_length": ("Mean length", ".2f")} | _RATES
+)
+
+
+class Cell(NamedTuple):
+    text: str
+    detail: str = ""  # such as an interval
+    strong: bool = False
+
+
+class Table(NamedTuple):
+    title: str
+    note: str
+    columns: list[str]
+    rows: dict[str, list[Cell]]
+
+
+def audit_tables(audit: Audit) -> dict[str, Table]:
+    """Those that the audit has the figures for."""
+    builders = (_all_captions, _beside_people, _anomalies, _percentiles, _syntax, _scores, _differences)
+    tables = {build.__name__.lstrip("_"): build(audit) for build in builders}
+    return {name: table for name, table in tables.items() if table and table.rows}
+
+
+def coverage(audit: Audit) -> list[str]:
+    """A sentence for each system on what was read, and what did not match."""
+    sentences = []
+    for system in audit["systems"]:
+        sentence = f"{system['name']}: {_count(system['captions'], 'caption')}"
+        if system["pictures"] != system["captions"]:
+            sentence += (
+                f" of {_count(system['pictures'], 'picture')} (each picture's first is the one compared)"
+            )
+        if audit["references"]:
+            sentence += f"; {system['matched']:,} matched the references and {system['unmatched']:,} did not"
+            if system["unmatched"]:
+                sentence += f" (such as {system['unmatched_examples'][0]})"
+            if uncaptioned := audit["references"]["pictures"] - system["matched"]:
+                sentence += f"; no caption for {uncaptioned:,} of the references' pictures"
+        elif len(audit["systems"]) > 1:
+            shared = audit["compared_pictures"]
+            sentence += f"; {shared:,} matched the other systems and {system['pictures'] - shared:,} did not"
+        sentences.append(sentence + ".")
+    return sentences
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _figures(
+    title: str, note: str, columns: list[tuple[str, Any]], layout: dict[str, tuple[str, str]]
+) -> Table:
+    rows = {
+        label: [Cell("n/a" if figures[key] is None else format(figures[key], spec)) for _, figures in columns]
+        for key, (label, spec) in layout.items()
+        if any(figures[key] is not None for _, figures in columns)
+    }
+    return Table(title, note, [name for name, _ in columns], rows)
+
+
+def _columns(audit: Audit, pick: Callable[[dict[str, Any]], Any]) -> list[tuple[str, Any]]:
+    return [(system["name"], pick(system)) for system in audit["systems"]]
+
+
+def _all_captions(audit: Audit) -> Table | None:
+    if audit["human"] and all(
+        system["captions"] == audit["compared_pictures"] for system in audit["systems"]
+    ):
+        return None  # the table beside people has them all
+    note = "Vocabulary and repeats both grow with the size of a corpus."
+    return _figures(
+        "Diversity of all captions", note, _columns(audit, lambda system: system["diversity"]), _DIVERSITY
+    )
+
+
+def _beside_people(audit: Audit) -> Table | None:
+    if not audit["human"]:
+        return None
+    columns = [
+        *_columns(audit, lambda system: system["compared"]["diversity"]),
+        (HUMAN, audit["human"]["diversity"]),
+    ]
+    note = f"One caption each for the same {_count(audit['compared_pictures'], 'picture')}."
+    return _figures("Diversity beside people", note, columns, _DIVERSITY)
+
+
+def _anomalies(audit: Audit) -> Table:
+    columns = _columns(audit, lambda system: system["caption_anomalies"])
+    columns += [(HUMAN, audit["human"]["caption_anomalies"])] if audit["human"] else []
+    note = "Over all captions. Many at the longest length point to a length limit."
+    return _figures("Anomaly rates", note, columns, _ANOMALIES)
+
+
+def _percentiles(audit: Audit) -> Table:
+    rows = {}
+    for kind, label in KIND_LABELS.items():
+        ranked = [
+            [
+                entry["percentiles"]
+                for entry in system["flagged"]
+                if kind in entry["kinds"] and entry["scores"]
+            ]
+            for system in audit["systems"]
+        ]
+        scored: dict[str, float] = next((captions[0] for captions in ranked if captions), {})
+        if scored:
+            rows[f"{label}: captions"] = [Cell(f"{len(captions):,}", strong=True) for captions in ranked]
+        for score in filter(scored.__contains__, ("bleu_2", "meteor", "rouge_l", "cider")):
+            rows[f"{label}: {SCORES[score]}"] = [
+                Cell(f"{median(ranks[score] for ranks in captions):.0f}" if captions else "n/a")
+                for captions in ranked
+            ]
+    note = "The median percentile of flagged captions in their system. A score blind to the fault gives 50."
+    return Table("Do the scores notice?", note, [system["name"] for system in audit["systems"]], rows)
+
+
+def _syntax(audit: Audit) -> Table | None:
+    columns = _columns(audit, lambda system: (system["compared"] or {}).get("syntactic_variation"))
+    if not columns[0][1]:
+        return None
+
+    def cell(test: dict[str, Any]) -> Cell:
+        if test["p_value"] is None:
+            return Cell("n/a")
+        p_value = "p < 0.0001" if test["p_value"] < 0.0001 else f"p = {test['p_value']:.4f}"
+        return Cell(f"{test['statistic']:+.3f}", p_value, strong=test["p_value"] < 0.05)
+
+    rows = {label: [cell(syntax[kind]) for _, syntax in columns] for kind, label in SYNTAX_LABELS.items()}
+    note = "The machine's mean share of the commoner half of the labels, less its share of the rarer half."
+    return Table("Syntax: permutation test", note, [name for name, _ in columns], rows)
+
+
+def _scores(audit: Audit) -> Table | None:
+    if not audit["references"]:
+        return None
+    columns = _columns(audit, lambda system: system["compared"])
+
+    def cell(compared: dict[str, Any], key: str) -> Cell:
+        interval = compared["intervals"].get(key)
+        return Cell(f"{compared['coco_caption'][key]:.3f}", _span(interval, ".3f") if interval else "")
+
+    keys = [key for key in SCORES if columns[0][1]["coco_caption"].get(key) is not None]
+    rows = {SCORES[key]: [cell(compared, key) for _, compared in columns] for key in keys}
+    note = (
+        f"On {_count(audit['compared_pictures'], 'picture')}, with 95% intervals from {ROUNDS:,} resamples."
+    )
+    return Table("Standard scores", note, [name for name, _ in columns], rows)
+
+
+def _differences(audit: Audit) -> Table | None:
+    """Each system against the first. The JSON has every pair."""
+    pairs = [pair for pair in audit["differences"] if pair["baseline"] == audit["systems"][0]["name"]]
+    if not pairs:
+        return None
+
+    def cell(interval: dict[str, float], spec: str) -> Cell:
+        excludes_zero = interval["low"] > 0 or interval["high"] < 0
+        return Cell(format(interval["value"], spec), _span(interval, spec), strong=excludes_zero)
+
+    rows = {
+        label: [cell(pair["intervals"][key], f"+{spec}") for pair in pairs]
+        for key, (label, spec) in _ESTIMATES.items()
+        if key in pairs[0]["intervals"]
+    }
+    pictures = _count(audit["compared_pictures"], "picture")
+    note = f"Paired bootstrap over {pictures}. Bold where the 95% interval leaves out 0."
+    return Table(f"Difference from {pairs[0]['baseline']}", note, [pair["system"] for pair in pairs], rows)
+
+
+def _span(interval: dict[str, float], spec: str) -> str:
+    return f"{interval['low']:{spec}} to {interval['high']:{spec}}"

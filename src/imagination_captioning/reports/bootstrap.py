@@ -1,0 +1,55 @@
+"""Paired bootstrap intervals (Koehn 2004): every system is scored on the same resamples of the pictures."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..metrics.coco_caption import BLEU_KEYS
+from ..metrics.meteor import meteor
+from ..metrics.overlap import bleu
+
+ROUNDS = 1000
+
+
+class PerPicture(NamedTuple):
+    """One system's figures, a row for each picture."""
+
+    values: dict[str, np.ndarray]  # of the measures that are a mean over pictures
+    bleu_counts: np.ndarray | None  # BLEU is not one
+    meteor_counts: np.ndarray | None = None  # nor is METEOR
+
+
+class Estimate(NamedTuple):
+    value: float
+    resampled: np.ndarray
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
+    def over(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value / other.value, self.resampled / np.maximum(other.resampled, 1e-9))
+
+    def interval(self) -> dict[str, float]:
+        low, high = np.percentile(self.resampled, [2.5, 97.5]).tolist()
+        return {"value": self.value, "low": low, "high": high}
+
+
+def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
+    """Each measure of one system. The resamples depend only on `seed` and the number of pictures."""
+    counts = [each for each in (system.bleu_counts, system.meteor_counts) if each is not None]
+    table = np.column_stack([*system.values.values(), *counts]).astype(float)
+    pictures, generator = len(table), np.random.default_rng(seed)
+    draws = (
+        np.bincount(generator.integers(pictures, size=pictures), minlength=pictures) for _ in range(ROUNDS)
+    )
+    sums = np.array([table.sum(axis=0), *(times @ table for times in draws)])  # the corpus comes first
+
+    means, rest = np.split(sums, [len(system.values)], axis=1)
+    measures: dict[str, np.ndarray] = {}
+    if system.bleu_counts is not None:
+        bleu_counts, rest = np.split(rest, [system.bleu_counts.shape[1]], axis=1)
+        measures |= dict(zip(BLEU_KEYS, bleu(bleu_counts).T, strict=True))
+    if system.meteor_counts is not None:
+        measures["meteor"] = meteor(rest)
+    measures |= dict(zip(system.values, means.T / pictures, strict=True))
+    return {name: Estimate(float(values[0]), values[1:]) for name, values in measures.items()}

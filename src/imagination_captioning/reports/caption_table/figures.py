@@ -1,0 +1,91 @@
+"""The figures of one captioner on one set of pictures. docs/evaluate.md defines each."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ...features.scorer_features import ScorerFeatures
+from ...metrics.coco_caption import coco_caption
+from ...metrics.corpus import one_reference_each
+from ...metrics.diversity import describe
+from ...text.anomalies import find_anomalies
+from ...text.comparisons import is_tautology, last_word, singular
+from ...text.simile_kinds import simile_kind
+from ...text.similes import Simile, is_imaginative
+from ...text.words import split_words
+from .references import Referenced
+from .systems.base import Captions
+
+FOUND_AMONG = 5
+
+
+def own_figures(
+    results: Sequence[Captions],
+    pictures: Sequence[Referenced],
+    finder: ScorerFeatures,
+    training: set[str],
+    seed: int,
+) -> dict[str, Any]:
+    """Of a captioner that wrote both styles for each of `pictures`."""
+    texts = {
+        "simile_found": [each["imaginative"] for each in results],
+        "literal_found": [each["literal"] for each in results],
+    }
+    finder.encode_captions(text for own in texts.values() for text in own)
+    embeddings = finder.pictures(picture.path for picture in pictures)
+    found = {
+        name: found_rate(torch.cat([finder.captions([text]).embedding for text in own]), embeddings)
+        for name, own in texts.items()
+    }
+    return found | text_figures(results, [picture.references for picture in pictures], training, seed)
+
+
+def found_rate(captions: Tensor, pictures: Tensor) -> float:
+    """How often a caption's own picture, in the same row, is among the nearest to it. A tie is a miss."""
+    found = 0
+    for own, caption in enumerate(captions):  # a row at a time, so that memory stays linear
+        cosines = pictures @ caption
+        found += int((cosines >= cosines[own]).sum()) <= FOUND_AMONG
+    return found / len(captions)
+
+
+def text_figures(
+    results: Sequence[Captions], references: list[list[str]], training: set[str], seed: int
+) -> dict[str, Any]:
+    """All that needs no picture. `training` is from `training_wordings`."""
+    literal, imaginative = (
+        [str(each["literal"]) for each in results],
+        [str(each["imaginative"]) for each in results],
+    )
+    pairs = list(zip(literal, imaginative, strict=True))
+    similes = [Simile(**each["simile"] or {}) for each in results]
+    ((ending, times),) = Counter(map(last_word, similes)).most_common(1)
+    variety = describe(imaginative, training)
+    peoples = one_reference_each([[*filter(is_imaginative, own)] or own for own in references], seed)
+    return {
+        "thing_rate": _share(simile_kind(simile) == "object" for simile in similes),
+        "tautology_rate": _share(map(is_tautology, similes)),
+        "distinct_rate": variety["distinct_captions"] / len(results),
+        "commonest_ending": ending,
+        "commonest_ending_rate": times / len(results),
+        "vocabulary_ratio": len(_words(imaginative)) / max(1, len(_words(peoples.values()))),
+        "simile_copied_rate": variety["copied_rate"],
+        "literal_copied_rate": describe(literal, training)["copied_rate"],
+        "anomaly_rate": _share(any(map(find_anomalies, pair)) for pair in pairs),
+        "called_painting_rate": _share("painting" in map(singular, _words(pair)) for pair in pairs),
+        "literal_cider": coco_caption(literal, references)["cider"],
+        "simile_cider": coco_caption(imaginative, references)["cider"],
+        "chosen_rate": _share(each["style"] == "imaginative" for each in results),
+    }
+
+
+def _words(captions: Iterable[str]) -> set[str]:
+    return {word for caption in captions for word in split_words(caption)}
+
+
+def _share(verdicts: Iterable[bool]) -> float:
+    counted = list(verdicts)
+    return sum(counted) / len(counted)

@@ -1,0 +1,86 @@
+"""A result of `caption_table` for people: its tables as text, and each model's captions to read."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ...files.caption_writers import FORMAT_VERSION, open_output
+from ..text_tables import TextTable, latex_table, markdown_table
+from .subset_tables import subset_tables
+
+__all__ = ["write_report"]
+
+FILES = ("results.json", "table.md", "table.tex")
+CAPTIONS_FOLDER = "captions"
+
+_MEASURES = {
+    "simile_found": ("simile: its picture is found", ".1%"),
+    "literal_found": ("literal: its picture is found", ".1%"),
+    "thing_rate": ("similes that compare to a thing", ".1%"),
+    "tautology_rate": ("tautologies", ".1%"),
+    "distinct_rate": ("distinct similes", ".1%"),
+    "commonest_ending_rate": ("similes that end in the commonest last word", ".1%"),
+    "commonest_ending": ("that word", ""),
+    "vocabulary_ratio": ("vocabulary, of people's", ".1%"),
+    "simile_copied_rate": ("similes copied from training", ".1%"),
+    "literal_copied_rate": ("literal captions copied from training", ".1%"),
+    "anomaly_rate": ("stutter, never-ending or unfinished", ".1%"),
+    "called_painting_rate": ("called a painting", ".1%"),
+    "simile_cider": ("simile CIDEr", ".3f"),
+    "literal_cider": ("literal CIDEr", ".3f"),
+    "literal_cider_ratio": ("literal CIDEr, over the baseline's", ".2f"),
+    "chosen_rate": ("pictures that get the simile", ".1%"),
+}
+
+
+def write_report(result: dict[str, Any], folder: Path) -> None:
+    """Write results.json, the tables in Markdown and LaTeX, and a file of each model's captions."""
+    folder.mkdir(parents=True, exist_ok=True)
+    data, markdown, latex = (folder / name for name in FILES)
+    _write_captions(result, folder / CAPTIONS_FOLDER)
+    with open_output(data) as file:
+        file.write(json.dumps(result, indent=2) + "\n")
+    _write_tables(markdown, markdown_table, text_tables(result, every_interval=True))
+    _write_tables(latex, latex_table, text_tables(result))
+
+
+def text_tables(result: dict[str, Any], every_interval: bool = False) -> Iterator[TextTable]:
+    """Without `every_interval`, only the differences have theirs, so that the tables fit a page."""
+    for table in result["tables"]:
+        for subset in table.get("subsets", []):
+            yield from subset_tables(subset, f"{table['data']}, {table['split']} split", every_interval)
+        if not table["rows"]:
+            continue
+        rows = [
+            (label, [("-" if row[key] is None else format(row[key], form), "") for row in table["rows"]])
+            for key, (label, form) in _MEASURES.items()
+        ]
+        title = f"Captions of {table['data']}, {table['split']} split: {table['pictures']:,} pictures"
+        yield TextTable(title, [row["model"] for row in table["rows"]], rows)
+
+
+def _write_tables(
+    path: Path, lines: Callable[[TextTable], Iterator[str]], tables: Iterator[TextTable]
+) -> None:
+    with open_output(path) as file:
+        file.write("\n".join(line for table in tables for line in lines(table)))
+
+
+def _write_captions(result: dict[str, Any], folder: Path) -> None:
+    """Caption files that `--captions` reads. A system that came from a file has one already."""
+    by_model: dict[str, list[dict[str, Any]]] = {}
+    for table in result["tables"]:
+        for system in table.get("systems", []):
+            if system["kind"] != "file":
+                by_model.setdefault(system["model"], []).extend(system["captions"])
+    taken: set[str] = set()
+    for model, rows in by_model.items():
+        stem = re.sub(r"[^\w.-]+", "-", Path(model).resolve().name).strip(".-")[:100] or "model"
+        while stem.casefold() in taken:
+            stem += "-2"
+        taken.add(stem.casefold())
+        folder.mkdir(exist_ok=True)
+        with open_output(folder / f"{stem}.jsonl") as file:
+            file.writelines(json.dumps(row | {"format_version": FORMAT_VERSION}) + "\n" for row in rows)

@@ -1,0 +1,130 @@
+"""Compare captioners: the paper's Table 4, and for our own, whether their similes say anything."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ...backbones.devices import usable_device
+from ...backbones.progress import Track, untracked
+from ...configuration import ImaginationConfig
+from ...data.spec import DataSpec
+from ...metrics.meteor import Meteor, check_meteor
+from ...modeling import DTYPES
+from ...settings import Settings, check_choice
+from ...version import __version__
+from .comparison import Comparison
+from .figures import own_figures
+from .judges import Judges
+from .references import Referenced, training_captions
+from .subsets import SUBSETS, Entry, Subsets
+from .systems.base import Machine
+from .systems.by_name import load_system, own_configs
+from .systems.caption_file import CaptionFile, draw_shared
+
+FORMAT_VERSION = 1
+
+
+def caption_table(
+    comparison: Comparison,
+    scratch: Path | None = None,
+    *,
+    cache: Path | None = None,
+    device: str | None = None,
+    dtype: str = "auto",
+    track: Track = untracked,
+) -> dict[str, Any]:
+    """A table for each dataset, with every caption.
+
+    Captions are saved in `cache` as they come, so none is written twice. `scratch` is not used.
+    """
+    # All that can be checked comes before the first model has taken its minutes.
+    comparison.check()
+    check_choice("dtype", dtype, DTYPES)
+    Settings.resolve(ImaginationConfig(), **comparison.parameters)
+    ours = own_configs(comparison)
+    wants_meteor = _wants_meteor(comparison)
+    files = {name: CaptionFile(Path(path)) for name, path in comparison.captions.items()}
+    specs = list(dict.fromkeys(map(DataSpec.parse, comparison.data)))
+    drawn = draw_shared(specs, comparison, list(files.values()))
+    training = training_captions(
+        [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid")]
+    )
+
+    machine = Machine(cache, str(usable_device(device)), dtype, track)
+    judges = Judges(comparison.scorer, ours, machine)
+    drawn = {spec: judges.readable(pictures, spec) for spec, pictures in drawn.items()}
+    entries: dict[DataSpec, list[Entry]] = {spec: [] for spec in specs}
+    for name in [*comparison.names, *files]:
+        system = files.get(name) or load_system(name, name in ours, comparison, judges, machine)
+        for spec in specs:
+            if captions := system.write(spec, drawn[spec]):
+                entries[spec].append(Entry(name, system.kind, system.settings, captions))
+        del system  # before the next one takes as much memory
+
+    tables, meteor = [], Meteor() if wants_meteor else None
+    for spec, pictures in drawn.items():
+        subsets = Subsets(
+            comparison, pictures, entries[spec], judges.cscores(pictures, entries[spec]), meteor
+        )
+        tables.append(
+            {
+                "data": str(spec),
+                "split": comparison.split,
+                "pictures": len(pictures),
+                "subsets": [subsets.figures(name) for name in track(SUBSETS, len(SUBSETS), "Scoring")],
+                "rows": _own_rows(pictures, entries[spec], judges, training, comparison),
+                "systems": [entry._asdict() | _named(pictures, entry) for entry in entries[spec]],
+            }
+        )
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "found_by": judges.finder.backbone._asdict(),
+        "cscorer": judges.signature,
+        "baseline": comparison.baseline,
+        "min_references": comparison.min_references,
+        "tables": tables,
+    }
+
+
+def _wants_meteor(comparison: Comparison) -> bool:
+    if comparison.meteor is False:
+        return False
+    try:
+        check_meteor()
+    except (ImportError, OSError) as error:
+        if comparison.meteor:
+            raise
+        warnings.warn(f"METEOR is left out. {error}", stacklevel=1)
+        return False
+    return True
+
+
+def _own_rows(
+    pictures: list[Referenced],
+    entries: list[Entry],
+    judges: Judges,
+    training: set[str],
+    comparison: Comparison,
+) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [
+        {
+            "model": entry.model,
+            "settings": entry.settings,
+            **own_figures(entry.captions, pictures, judges.finder, training, comparison.seed),
+            **_named(pictures, entry),
+        }
+        for entry in entries
+        if entry.kind in ("1gen", "2gen")
+    ]
+    baseline = next((row["literal_cider"] for row in rows if row["model"] == comparison.baseline), None)
+    return [
+        row | {"literal_cider_ratio": row["literal_cider"] / baseline if baseline else None} for row in rows
+    ]
+
+
+def _named(pictures: list[Referenced], entry: Entry) -> dict[str, Any]:
+    pairs = zip(pictures, entry.captions, strict=True)
+    return {
+        "captions": [{"image_id": picture.image_id, "file": picture.path, **own} for picture, own in pairs]
+    }

@@ -1,0 +1,1 @@
+"""Each kind of captioner that can be a row of the table."""

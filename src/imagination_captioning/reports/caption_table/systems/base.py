@@ -1,0 +1,55 @@
+"""What every row of a table of captioners comes from, and how its captions are kept for the next run."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ....backbones.progress import Track
+from ....data.spec import DataSpec
+from ....features.feature_cache import cache_folder, picture_key
+from ....files.atomic import atomic_path
+from ..references import Referenced
+
+# A picture's "generated_text", and its "literal" and "imaginative" if the system can be made to write them.
+Captions = Mapping[str, Any]
+
+
+class Machine(NamedTuple):
+    cache: Path | None
+    device: str
+    dtype: str
+    track: Track
+
+
+class System(ABC):
+    kind: str  # "2gen", "1gen", "nn", "stock" or "file"
+    settings: dict[str, Any]
+
+    @abstractmethod
+    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
+        """For each of `pictures`, which are from `spec`."""
+
+
+def saved_or_written(
+    paths: Sequence[str], run: str, root: Path | None, write: Callable[[list[str]], Iterable[Captions]]
+) -> list[Captions]:
+    """`write` gets only the pictures that the cache lacks. `run` hashes all else that shapes a caption."""
+    folder = cache_folder(root) / "written" / run
+    files = {path: folder / f"{picture_key(path)}.json" for path in paths}
+    if new := [path for path in paths if not files[path].is_file()]:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, captions in zip(new, write(new), strict=True):
+            with atomic_path(files[path]) as scratch:
+                scratch.write_text(json.dumps(captions))
+    return [_read(files[path]) for path in paths]
+
+
+def _read(file: Path) -> Captions:
+    try:
+        return json.loads(file.read_bytes())
+    except ValueError as error:
+        raise ValueError(
+            f"{file}: damaged ({error}). Delete it, and its captions are written again."
+        ) from None

@@ -1,0 +1,77 @@
+"""A file of captions as a row, which is how other people's captioners enter the table."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ....data.spec import DataSpec
+from ....files.caption_matching import Names, match_pictures
+from ....files.caption_reading import BlankCaptionsError, read_captions
+from ....files.tables import MissingColumnError
+from ..comparison import Comparison
+from ..references import Referenced, draw_pictures
+from .base import Captions, System
+
+
+class CaptionFile(System):
+    """Columns named literal and imaginative, as in the files that we write, give the forced rows."""
+
+    kind = "file"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings = {"file": str(path)}
+        self._captions: dict[Names, dict[str, str]] = {}
+        self._found: dict[str, Captions] = {}
+        self._read("generated_text", None)
+        if not self._captions:
+            raise ValueError(
+                f"{path}: it does not say which picture each caption is of. Add a column named image."
+            )
+        for style in ("literal", "imaginative"):
+            with suppress(MissingColumnError, BlankCaptionsError):
+                self._read(style, style)
+
+    def find(self, pictures: Sequence[Referenced]) -> set[str]:
+        """The paths of those that it has a caption for. Only they can be asked of `write`."""
+        matches = match_pictures([(each.path, each.image_id) for each in pictures], self._captions)
+        self._found |= {path: self._captions[theirs] for (path, _), theirs in matches.items()}
+        return {path for path, _ in matches}
+
+    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
+        """None at all for a dataset that the file is not about."""
+        return [self._found[each.path] for each in pictures if each.path in self._found]
+
+    def _read(self, key: str, column: str | None) -> None:
+        for text, names in read_captions(self.path, column):
+            if names:  # of several captions, the first: `imagine caption` puts its best there
+                self._captions.setdefault(names, {}).setdefault(key, text)
+
+
+def draw_shared(
+    specs: list[DataSpec], comparison: Comparison, files: list[CaptionFile]
+) -> dict[DataSpec, list[Referenced]]:
+    """Only pictures that every file about their dataset has, so that all rows are of the same ones."""
+    drawn, used = {}, set()
+    for spec in specs:
+        pictures = draw_pictures(spec, comparison.split, None)
+        for file, found in [(file, file.find(pictures)) for file in files]:
+            if not found:
+                continue
+            used.add(file)
+            if missing := [each.image_id for each in pictures[: comparison.limit] if each.path not in found]:
+                warnings.warn(
+                    f"{file.path}: no caption for {len(missing):,} of the pictures drawn from {spec}, "
+                    f"such as {missing[0]}. They are left out of every row.",
+                    stacklevel=1,
+                )
+            pictures = [each for each in pictures if each.path in found]
+        drawn[spec] = pictures[: comparison.limit]
+    for file in files:
+        if file not in used:
+            examples = "".join(f", such as {each.image_id}" for each in drawn[specs[0]][:1])
+            raise ValueError(
+                f"{file.path}: it names none of the {comparison.split} split's pictures{examples}."
+            )
+    return drawn

@@ -1,0 +1,168 @@
+"""The rows of the table of metrics: each one's score for every pair, or NaN where it has none."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ...backbones.backbone import Backbone
+from ...backbones.batches import batched
+from ...backbones.progress import Track
+from ...features.scorer_features import ScorerFeatures
+from ...metrics.base import signature
+from ...metrics.bertscore import BertScorer
+from ...metrics.clipscore import PREFIX, clip_scores, prompt
+from ...metrics.coco_caption import coco_caption
+from ...metrics.cscorer import heads_settings
+from ...scoring.configuration import ScorerConfig
+from ...scoring.heads import ScorerHeads
+from ...text.words import WORD
+from .trials import Pair
+
+PLAIN_COSINE = "plain cosine"
+WRONG_PICTURE = "wrong picture"
+
+_OVERLAPS = {"BLEU-1": "bleu_1", "BLEU-4": "bleu_4", "ROUGE-L": "rouge_l", "CIDEr": "cider"}
+_PAIRS_AT_ONCE = 1024
+
+
+class Scores(NamedTuple):
+    name: str
+    group: str  # scorer, ablation, baseline, outside or control
+    values: np.ndarray
+    signature: str = ""
+
+
+@dataclass
+class Judges:
+    """Features come from the cache, so a second table, or a second scorer, encodes nothing."""
+
+    pairs: Sequence[Pair]
+    cache: Path | None
+    device: str | None
+    seed: int
+    track: Track
+    _features: dict[Backbone, ScorerFeatures] = field(default_factory=dict)
+
+    def scorer(self, name: str, heads: ScorerHeads, *, with_ablations: bool) -> Iterator[Scores]:
+        """The ablations are the same weights with heads left out."""
+        config = heads.config
+        features = self._encoded(config.backbone)
+        features.encode_captions(pair.caption for pair in self.pairs)
+        own = [pair.image for pair in self.pairs]
+        subject, predicate, penalty = self._parts(heads, features, own)
+        settings = {"backbone": config.dual_encoder, "revision": features.backbone.revision}
+        stamp = signature("cscorer", **settings, **heads_settings(heads))
+        halves = (subject + predicate) / 2
+        yield Scores(name, "scorer", halves - config.gamma * penalty, stamp)
+        if not with_ablations:
+            return
+        if config.heads > 2:
+            yield Scores("2MLP (no penalty)", "ablation", halves)
+        if config.heads > 1:
+            yield Scores("1MLP (subject head alone)", "ablation", subject)
+        if config.heads > 0:
+            yield Scores(
+                PLAIN_COSINE, "ablation", self._parts(ScorerHeads(ScorerConfig(heads=0)), features, own)[0]
+            )
+        subject, predicate, penalty = self._parts(heads, features, self._wrong_pictures(features))
+        yield Scores(WRONG_PICTURE, "control", (subject + predicate) / 2 - config.gamma * penalty)
+
+    def clipscore(self, backbone: Backbone) -> Iterator[Scores]:
+        features = self._encoded(backbone)
+        texts = {text: prompt(text) for pair in self.pairs for text in (pair.caption, *pair.references)}
+        features.encode_captions(filter(None, texts.values()))
+        values = np.full((len(self.pairs), 2), np.nan)
+        for image, places in self._by_picture().items():
+            if image not in features.keys:
+                continue
+            pairs = [self.pairs[place] for place in places]
+            wanted = {
+                text: own
+                for pair in pairs
+                for text in (pair.caption, *pair.references)
+                if (own := texts[text])
+            }
+            embedded = dict(zip(wanted, features.captions(wanted.values()).embedding, strict=True))
+            picture = features.pictures([image])[0]
+            for place, pair in zip(places, pairs, strict=True):
+                references = [embedded[text] for text in pair.references if text in embedded]
+                has_words = pair.caption in embedded
+                values[place] = clip_scores(embedded[pair.caption], picture, references) if has_words else 0
+        stamp = signature(
+            "clipscore", backbone=backbone.name, revision=features.backbone.revision, prefix=PREFIX
+        )
+        yield Scores("CLIPScore", "baseline", values[:, 0], stamp)
+        yield Scores(
+            "RefCLIPScore", "baseline", np.where(self._has_references(), values[:, 1], np.nan), stamp
+        )
+
+    def bertscore(self, backbone: Backbone, layer: int) -> Iterator[Scores]:
+        score = BertScorer(backbone, layer, self.device)
+        values = np.full(len(self.pairs), np.nan)
+        pictures = self._by_picture().values()
+        for own in self.track(pictures, len(pictures), "BERTScore"):
+            places = [place for place in own if self.pairs[place].references]
+            pairs = [self.pairs[place] for place in places]
+            values[places] = score([pair.caption for pair in pairs], [pair.references for pair in pairs])
+        yield Scores("BERTScore", "baseline", values, score.signature)
+
+    def overlap(self) -> Iterator[Scores]:
+        """CIDEr counts its n-grams once for each picture, however many captions of it are tried."""
+        pairs = [pair for pair in self.pairs if pair.references]
+        corpus = [
+            list(dict.fromkeys(text for place in places for text in self.pairs[place].references))
+            for places in self._by_picture().values()
+        ]
+        if not pairs or len(corpus) < 2:
+            return
+        references = [list(pair.references) for pair in pairs]
+        result = coco_caption([pair.caption for pair in pairs], references, cider_corpus=corpus)
+        for name, key in _OVERLAPS.items():
+            values = np.full(len(self.pairs), np.nan)
+            values[self._has_references()] = result["per_caption"][key]
+            yield Scores(name, "baseline", values, result["signature"])
+
+    def length(self) -> Iterator[Scores]:
+        """A coin settles ties, or fakes of the right length would seem to fool it every time."""
+        words = np.array([len(WORD.findall(pair.caption)) for pair in self.pairs])
+        yield Scores("length alone", "control", words + np.random.default_rng(self.seed).random(len(words)))
+
+    def _encoded(self, backbone: Backbone) -> ScorerFeatures:
+        if backbone not in self._features:
+            self._features[backbone] = ScorerFeatures(backbone, self.cache, self.device, self.track)
+            self._features[backbone].encode_pictures(pair.image for pair in self.pairs)
+        return self._features[backbone]
+
+    def _parts(self, heads: ScorerHeads, features: ScorerFeatures, images: Sequence[str]) -> np.ndarray:
+        """`[3, pairs]`: each pair's caption against its one of `images`."""
+        parts = np.full((3, len(images)), np.nan)
+        readable = [place for place, image in enumerate(images) if image in features.keys]
+        for places in batched(readable, _PAIRS_AT_ONCE):
+            readings = features.read(
+                heads.to(features.device), [self.pairs[place].caption for place in places]
+            )
+            pictures = features.pictures(images[place] for place in places)
+            parts[:, places] = torch.stack(readings.against(pictures)).cpu().numpy()
+        return parts
+
+    def _wrong_pictures(self, features: ScorerFeatures) -> list[str]:
+        """Each picture's captions get the next one in a shuffled ring. An unread picture stays itself."""
+        ring = [image for image in self._by_picture() if image in features.keys]
+        Random(self.seed).shuffle(ring)
+        other = dict(zip(ring, ring[1:] + ring[:1], strict=True))
+        return [other.get(pair.image, pair.image) for pair in self.pairs]
+
+    def _by_picture(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, pair in enumerate(self.pairs):
+            places[pair.image].append(place)
+        return places
+
+    def _has_references(self) -> np.ndarray:
+        return np.array([bool(pair.references) for pair in self.pairs])

@@ -1,0 +1,164 @@
+"""Table 3 of Tran and Okatani (2022), with controls and people's ratings beside it. See docs/score.md."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...backbones.backbone import SIGLIP, backbone_named
+from ...backbones.progress import Track, untracked
+from ...data.spec import DataSpec
+from ...metrics.bertscore import ROBERTA, ROBERTA_LAYER
+from ...presets import SHIPPED_SCORER
+from ...scoring.heads import ScorerHeads
+from ...settings import check_choice
+from ...version import __version__
+from .figures import MEASURES, accuracies, tau_c
+from .outside_scores import read_scores, write_pairs
+from .rows import PLAIN_COSINE, WRONG_PICTURE, Judges, Scores
+from .trials import ExpertTrial, FakesTrial, Pair, expert_trial, fakes_trials
+
+FORMAT_VERSION = 1
+METRICS = ("cscorer", "clipscore", "bertscore", "coco_caption")
+
+_GROUPS = ("scorer", "ablation", "baseline", "outside", "control")
+
+
+class Trials:
+    """What the metrics are tried on. `expert` is a folder of Flickr8k, with its ExpertAnnotations.txt."""
+
+    def __init__(
+        self,
+        data: Sequence[str] = ("sample",),
+        *,
+        split: str = "test",
+        fakes: Sequence[str] = ("paper",),
+        references: str = "all",
+        expert: Path | None = None,
+    ) -> None:
+        self._references = references
+        self._expert = expert_trial(expert) if expert else None
+        self._fakes = list(fakes_trials([DataSpec.parse(text) for text in data], split, fakes, references))
+
+    def export(self, path: Path) -> int:
+        """Write the pairs for an outside metric to score, as .jsonl or .csv, and return their number."""
+        return write_pairs(path, self._pairs())
+
+    def _pairs(self) -> list[Pair]:
+        return [pair for trial in (*self._fakes, self._expert) if trial for pair in trial.pairs]
+
+
+@dataclass(frozen=True)
+class Contestants:
+    """The rows. The first of `models` gets ablations and a control, and lends CLIPScore its backbone."""
+
+    metrics: Sequence[str] = METRICS
+    models: Sequence[str] = (SHIPPED_SCORER,)
+    outside: Mapping[str, Path] = field(default_factory=dict)  # files of scores, by the metric's name
+    clipscore_model: str | None = None
+    bertscore_model: str | None = None
+    bertscore_layer: int = ROBERTA_LAYER
+
+    def __post_init__(self) -> None:
+        for metric in self.metrics:
+            check_choice("metric", metric, METRICS)
+
+
+def metric_table(
+    trials: Trials,
+    contestants: Contestants,
+    *,
+    seed: int = 0,
+    cache: Path | None = None,
+    device: str | None = None,
+    track: Track = untracked,
+) -> dict[str, Any]:
+    """Every figure, as plain JSON data."""
+    # Files and models are opened first, so that a slip costs no waiting.
+    outside = {name: read_scores(path, name, trials._pairs()) for name, path in contestants.outside.items()}
+    scorers = {_row_name(model, contestants.models): ScorerHeads.load(model) for model in contestants.models}
+
+    def rows(pairs: list[Pair]) -> list[Scores]:
+        judged = [*_judge(Judges(pairs, cache, device, seed, track), contestants, scorers)]
+        judged += [
+            Scores(name, "outside", np.array([own[pair.id] for pair in pairs]))
+            for name, own in outside.items()
+        ]
+        return sorted(judged, key=lambda scores: _GROUPS.index(scores.group))
+
+    return {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "seed": seed,
+        "references": trials._references,
+        "tables": [_fakes_table(trial, rows(trial.pairs), seed) for trial in trials._fakes],
+        "expert": _expert_table(trials._expert, rows(trials._expert.pairs), seed) if trials._expert else None,
+    }
+
+
+def _judge(judges: Judges, contestants: Contestants, scorers: dict[str, ScorerHeads]) -> Iterator[Scores]:
+    if "cscorer" in contestants.metrics:
+        for place, (name, heads) in enumerate(scorers.items()):
+            yield from judges.scorer(name, heads, with_ablations=place == 0)
+    if "clipscore" in contestants.metrics:
+        backbone = next((heads.config.backbone for heads in scorers.values()), SIGLIP)
+        yield from judges.clipscore(backbone_named(contestants.clipscore_model, backbone))
+    if "bertscore" in contestants.metrics:
+        yield from judges.bertscore(
+            backbone_named(contestants.bertscore_model, ROBERTA), contestants.bertscore_layer
+        )
+    if "coco_caption" in contestants.metrics:
+        yield from judges.overlap()
+    yield from judges.length()
+
+
+def _row_name(model: str, models: Sequence[str]) -> str:
+    """The last part of its path, unless that is another's too."""
+    if model == SHIPPED_SCORER:
+        return "CScorer"
+    name = Path(model).name
+    return name if name and [Path(each).name for each in models].count(name) == 1 else model
+
+
+def _fakes_table(trial: FakesTrial, rows: list[Scores], seed: int) -> dict[str, Any]:
+    pictures = [pair.image for pair in trial.pairs[::4]]
+    table, estimates = [], {}
+    for row in rows:
+        scores = row.values.reshape(-1, 4)
+        if scored := int((~np.isnan(scores).any(axis=1)).sum()):
+            estimates[row.group, row.name] = own = accuracies(scores, pictures, seed)
+            table.append(
+                _described(row) | {"tuples": scored} | {key: own[key].interval() for key in MEASURES}
+            )
+
+    gains = []
+    for other in (("ablation", PLAIN_COSINE), ("control", WRONG_PICTURE)):
+        if other in estimates:
+            ours, theirs = estimates[rows[0].group, rows[0].name], estimates[other]
+            figures = {key: ours[key].minus(theirs[key]).interval() for key in MEASURES}
+            gains.append({"name": f"{rows[0].name} minus {other[1]}", **figures})
+    counts = {"tuples": len(pictures), "pictures": len(set(pictures))}
+    return {
+        "data": trial.data,
+        "split": trial.split,
+        "fakes": trial.fakes,
+        **counts,
+        "rows": table,
+        "gains": gains,
+    }
+
+
+def _expert_table(trial: ExpertTrial, rows: list[Scores], seed: int) -> dict[str, Any]:
+    pictures = [pair.image for pair in trial.pairs]
+    table = [
+        _described(row) | {"pairs": int((~np.isnan(row.values)).sum()), "tau_c": tau.interval()}
+        for row in rows
+        if (tau := tau_c(row.values, np.array(trial.ratings), pictures, seed))
+    ]
+    return {"pairs": len(pictures), "pictures": len(set(pictures)), "rows": table}
+
+
+def _described(row: Scores) -> dict[str, Any]:
+    return {"name": row.name, "group": row.group, "signature": row.signature or None}

@@ -1,0 +1,1 @@
+"""The judges, which score captions against images."""

@@ -1,0 +1,79 @@
+"""A scorer's config.json: its backbone, the shape of its heads, and what was fitted on validation."""
+
+from typing import Any, Self
+
+from transformers import PreTrainedConfig
+
+from ..backbones.backbone import SIGLIP, Backbone
+from ..configuration import ImaginationConfig
+
+FORMAT_VERSION = 1
+
+_BACKBONE_FIELDS = ("dual_encoder", "dual_encoder_revision")
+
+
+class ScorerConfig(PreTrainedConfig):
+    """docs/architecture.md describes each field."""
+
+    model_type = "cscorer"
+
+    format_version: int = FORMAT_VERSION
+    dual_encoder: str = SIGLIP.name
+    dual_encoder_revision: str | None = None
+    width: int = 768
+    state_width: int = 768
+
+    heads: int = 3  # 2 has no penalty, 1 has one head for both halves, and 0 is the plain cosine
+    hidden_size: int = 256
+    residual: bool = True
+    token_states: bool = True
+    dropout: float = 0.0
+
+    gamma: float = 0.0
+    score_midpoint: float = 0.5
+    score_slope: float = 1.0
+    # Below these, a half is more like a fake's than a real caption's.
+    subject_midpoint: float | None = None
+    predicate_midpoint: float | None = None
+    penalty_limit: float = 0.5  # few real captions are over it
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"This scorer (format {self.format_version}) needs a newer imagination-captioning."
+            )
+
+    @property
+    def backbone(self) -> Backbone:
+        return Backbone(self.dual_encoder, self.dual_encoder_revision)
+
+    @property
+    def reading_key(self) -> str:
+        """How to read a score and its parts, for the user who is shown them."""
+        key = "A score under 0.5 is more like a fake's than a person's caption."
+        if self.heads >= 2 and self.subject_midpoint and self.predicate_midpoint:
+            key += (
+                f" So is a subject under {self.subject_midpoint:.3f}, a predicate under "
+                f"{self.predicate_midpoint:.3f} or a grammar penalty over {self.penalty_limit:.2f}."
+            )
+        return key
+
+    @classmethod
+    def of_captioner(cls, config: ImaginationConfig) -> Self:
+        """The scorer inside a captioner."""
+        backbone: dict[str, Any] = {name: getattr(config, name) for name in _BACKBONE_FIELDS}
+        if config.scorer_kind == "cscorer":
+            return cls(**backbone, **config.scorer_heads or {})
+        return cls(  # its map is over the cosine, and ours over (cosine + 1) / 2
+            **backbone,
+            heads=0,
+            score_midpoint=(config.score_midpoint + 1) / 2,
+            score_slope=2 * config.score_slope,
+        )
+
+    def for_captioner(self) -> dict[str, Any]:
+        """The fields of an `ImaginationConfig` that holds this scorer."""
+        heads = {name: getattr(self, name) for name in ScorerConfig.__annotations__}
+        backbone = {name: heads.pop(name) for name in _BACKBONE_FIELDS}
+        return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}

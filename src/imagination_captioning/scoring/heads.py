@@ -1,0 +1,155 @@
+"""CScorer's trained part (Tran and Okatani 2022, section 4): three small heads over a frozen dual encoder."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from transformers import PreTrainedConfig
+
+from ..backbones.backbone import Backbone
+from ..backbones.caption_features import PREDICATE, SUBJECT, CaptionFeatures
+from ..configuration import ImaginationConfig
+from ..presets import find_scorer
+from .configuration import ScorerConfig
+
+WEIGHTS_FILE = "model.safetensors"
+
+_GRAMMAR_WIDTH = 96
+_GRAMMAR_WINDOW = 3  # tokens
+
+
+class Parts(NamedTuple):
+    """The three parts of a score, each from 0 to 1 and all of one shape."""
+
+    subject: Tensor
+    predicate: Tensor
+    penalty: Tensor
+
+    def raw(self, gamma: float) -> Tensor:
+        """The paper's s."""
+        return (self.subject + self.predicate) / 2 - gamma * self.penalty
+
+
+class Readings(NamedTuple):
+    """What the heads make of captions, before they meet a picture."""
+
+    subject: Tensor  # [captions, width]: unit vectors
+    predicate: Tensor
+    penalty_logit: Tensor  # [captions]
+
+    def against(self, pictures: Tensor) -> Parts:
+        """Each caption with the picture in the same row of `[captions, width]`."""
+        subject, predicate = (agreement((half * pictures).sum(-1)) for half in (self.subject, self.predicate))
+        return Parts(subject, predicate, self.penalty_logit.sigmoid())
+
+
+def agreement(cosine: Tensor) -> Tensor:
+    """A cosine on the paper's scale, from 0 to 1."""
+    return (cosine + 1) / 2
+
+
+class ScorerHeads(nn.Module):
+    def __init__(self, config: ScorerConfig) -> None:
+        super().__init__()
+        self.config = config
+        roles = ([], [SUBJECT | PREDICATE], [SUBJECT, PREDICATE], [SUBJECT, PREDICATE])[config.heads]
+        self.halves = nn.ModuleList(AlignmentHead(config, role) for role in roles)
+        penalty = TokenPenaltyHead if config.token_states else PooledPenaltyHead
+        self.penalty = penalty(config) if config.heads == 3 else None
+
+    @classmethod
+    def load(cls, name: str | None = None) -> Self:
+        """From a folder or Hub id, a captioner's too, or else the heads that ship with the package."""
+        folder = Backbone(find_scorer(name)).fetch()
+        stored, _ = PreTrainedConfig.get_config_dict(folder)
+        if stored.get("model_type") == ImaginationConfig.model_type:
+            heads, prefix = cls(ScorerConfig.of_captioner(ImaginationConfig(**stored))), "heads."
+        elif stored.get("model_type") == ScorerConfig.model_type:
+            heads, prefix = cls(ScorerConfig(**stored)), ""
+        else:
+            raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
+        heads.load_weights(folder / WEIGHTS_FILE, prefix)
+        return heads.eval()
+
+    def load_weights(self, file: Path, prefix: str = "") -> None:
+        try:
+            own = {name: weight for name, weight in load_file(file).items() if name.startswith(prefix)}
+            self.load_state_dict({name.removeprefix(prefix): weight for name, weight in own.items()})
+        except (SafetensorError, RuntimeError) as error:
+            cause = " ".join(str(error).split())
+            raise ValueError(
+                f"{file}: damaged, or not the weights of its config.json ({cause:.200})."
+            ) from None
+
+    def forward(self, captions: CaptionFeatures) -> Readings:
+        halves = [head(captions) for head in self.halves] or [captions.embedding]
+        if self.penalty is None:
+            return Readings(halves[0], halves[-1], torch.full_like(captions.embedding[:, 0], -torch.inf))
+        return Readings(halves[0], halves[-1], self.penalty(captions))
+
+    def score(self, raw: Tensor) -> Tensor:
+        """The paper's s through the fitted map, on which 0.5 parts real captions from fakes."""
+        return torch.sigmoid(self.config.score_slope * (raw - self.config.score_midpoint))
+
+
+class AlignmentHead(nn.Module):
+    """Says where, among pictures, one half of a caption points."""
+
+    def __init__(self, config: ScorerConfig, role: int) -> None:
+        super().__init__()
+        self.config = config
+        self.role = role
+        inputs = config.width + config.token_states * config.state_width
+        self.layers = _perceptron(inputs, config.hidden_size, config.width, config.dropout)
+        if config.residual:  # so that training starts from the backbone's own cosine
+            for weight in self.layers[-1].parameters():
+                nn.init.zeros_(weight)
+
+    def forward(self, captions: CaptionFeatures) -> Tensor:
+        inputs = captions.embedding
+        if self.config.token_states:
+            # A state's entries are about 1 in size, and a unit vector's far smaller.
+            inputs = torch.cat([inputs * self.config.width**0.5, captions.mean_state(self.role)], dim=-1)
+        output = self.layers(inputs)
+        if self.config.residual:
+            output = captions.embedding + output / self.config.width**0.5
+        return nn.functional.normalize(output, dim=-1)
+
+
+class PooledPenaltyHead(nn.Module):
+    """The paper's: the logit of a grammar mistake, from the caption's embedding."""
+
+    def __init__(self, config: ScorerConfig) -> None:
+        super().__init__()
+        self.layers = _perceptron(config.width, config.hidden_size, 1, config.dropout)
+
+    def forward(self, captions: CaptionFeatures) -> Tensor:
+        return self.layers(captions.embedding)[:, 0]
+
+
+class TokenPenaltyHead(nn.Module):
+    """The logit of a grammar mistake. Each few tokens in a row get a verdict, and the worst count most."""
+
+    def __init__(self, config: ScorerConfig) -> None:
+        super().__init__()
+        self.narrow = nn.Linear(config.state_width, _GRAMMAR_WIDTH)
+        self.window = nn.Conv1d(_GRAMMAR_WIDTH, _GRAMMAR_WIDTH, _GRAMMAR_WINDOW, padding="same")
+        self.activate = nn.Sequential(nn.GELU(), nn.Dropout(config.dropout))
+        self.verdict = nn.Linear(_GRAMMAR_WIDTH, 1)
+        nn.init.constant_(self.verdict.bias, -3)  # so that some twenty verdicts start at even odds
+
+    def forward(self, captions: CaptionFeatures) -> Tensor:
+        is_token = captions.roles.bool()  # [captions, tokens]
+        tokens = captions.states.new_zeros(*is_token.shape, _GRAMMAR_WIDTH)  # padding stays zero
+        tokens[is_token] = self.activate(self.narrow(captions.states[is_token]))
+        verdicts = self.verdict(self.activate(self.window(tokens.mT).mT))[..., 0]
+        return verdicts.masked_fill(~is_token, -torch.inf).logsumexp(1)
+
+
+def _perceptron(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, outputs)
+    )

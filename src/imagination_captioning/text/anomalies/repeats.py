@@ -1,0 +1,153 @@
+"""Find what a caption says twice (a stutter) or over and over (a loop), as spans of its tokens."""
+
+import re
+from collections.abc import Iterator
+
+from ..words import ARTICLES, AUXILIARIES, word_set
+from .tokens import ADJECTIVES, COLOURS, LONGEST_PHRASE, SENTENCE_ENDS, Span, is_content, is_link
+
+_REPEAT = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1+", re.DOTALL)
+_LOOP = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1{{2,}}", re.DOTALL)
+
+_JOINERS = word_set(", and &")
+# People double these on purpose: "very, very sad", "rows and rows of books", "over and over".
+_EMPHATIC = word_set(
+    "very really so much many more less far long way too ever never again over on round around by out "
+    "through lots rows miles years days hours ages layers piles stacks tons hundreds thousands half better "
+    "bigger smaller darker lighter deeper closer further farther higher faster had that her is no bye ha "
+    "blah great pom coo choo yo"
+)
+_MOST_FOR_EMPHASIS = 4
+# These go with the phrase that a repair drops: "a table[ topped with a table]".
+_PLACINGS = word_set("sitting standing laying lying parked topped filled covered")
+# A noun phrase ends before a verb. Participles show by their ending; these are the other verbs of captions.
+_VERBS = word_set(
+    "sit sits sat stand stands stood lay lays lie lies play plays walk walks ride rides hold holds look "
+    "looks eat eats pose poses smile smiles talk talks watch watches graze run runs fly flies wait waits "
+    "share shares rest rests sleep sleeps prepare prepares enjoy enjoys cut cuts make makes take takes "
+    "seem seems appear appears can will all both together nearby full ready "
+    "throw throws drinks hang hangs swim swims carry carries wear wears go goes"
+)
+
+
+def loops(tokens: list[str]) -> Iterator[Span]:
+    """A word or phrase three times or more in a row: "parking meter parking meter parking meter"."""
+    # Joiners and stops don't count, so that "a bed, a bed and a bed" is three of a kind.
+    places = [place for place, token in enumerate(tokens) if token[0].isalnum() and token != "and"]
+    for start, end in _repeats([tokens[place] for place in places], _LOOP):
+        # A loop that ran into the length limit ends on part of a copy.
+        rest = [tokens[place] for place in places[end : end + LONGEST_PHRASE]]
+        if rest == [tokens[place] for place in places[start : start + len(rest)]]:
+            end += len(rest)
+        yield places[start - 1] + 1, places[end - 1] + 1
+
+
+def stuttered(tokens: list[str]) -> Iterator[Span]:
+    """The spare mentions, by the first rule that finds any: two rules could each drop another copy."""
+    if len(set(tokens)) < len(tokens):
+        yield from list(_doubled(tokens)) or list(_echoed(tokens)) or _introduced_twice(tokens)
+
+
+def _repeats(tokens: list[str], pattern: re.Pattern[str]) -> Iterator[Span]:
+    """What follows the first copy in each run of one phrase, unless it is said for emphasis."""
+    if len(set(tokens)) == len(tokens):
+        return
+    # With one character for each token, a back-reference finds repeated phrases.
+    letters: dict[str, str] = {}
+    spelt = "".join([letters.setdefault(token, chr(len(letters))) for token in tokens])
+    for run in pattern.finditer(spelt):
+        first, length = tokens[run.start()], len(run.group(1))
+        if length == 1 and (first in _EMPHATIC or first.isdigit()) and len(run.group()) <= _MOST_FOR_EMPHASIS:
+            continue
+        yield run.end(1), run.end()
+
+
+def _doubled(tokens: list[str]) -> Iterator[Span]:
+    """A word or phrase twice with nothing between: "a work work area", "on a table on a table"."""
+    for start, end in _repeats(tokens, _REPEAT):
+        words = {token for token in tokens[start:end] if token[0].isalnum()}
+        listed = words - {"and"}
+        emphatic_list = end - start > 1 and listed and listed <= _EMPHATIC  # "on and on and on"
+        if words and not emphatic_list:
+            yield start, end
+
+
+def _echoed(tokens: list[str]) -> Iterator[Span]:
+    """A phrase on both sides of a joiner: "a mirror and a mirror", but not "a bus and a bus stop"."""
+    for joiner in range(1, len(tokens)):
+        if tokens[joiner] not in _JOINERS or tokens[joiner - 1] in _JOINERS:
+            continue
+        last = tokens[joiner - 1]
+        if not is_content(last) or last in _EMPHATIC:
+            continue
+        start = joiner + 1 + (tokens[joiner + 1 : joiner + 2] == ["and"])
+        definite = tokens[start : start + 1] == ["the"]
+        start += start < len(tokens) and tokens[start] in ARTICLES
+        for end in range(start + 1, min(start + joiner, start + LONGEST_PHRASE, len(tokens)) + 1):
+            if tokens[end - 1] != last or tokens[start:end] != tokens[joiner - (end - start) : joiner]:
+                continue
+            # "She looks at the sea and the sea is calm" starts a new clause.
+            new_clause = definite and end < len(tokens) and tokens[end] in AUXILIARIES | _VERBS
+            if (_phrase_ends(tokens, end) or (last in COLOURS and start == joiner + 1)) and not new_clause:
+                yield _spare_copy(tokens, joiner - (end - start), joiner, end)
+                break
+
+
+def _spare_copy(tokens: list[str], first: int, joiner: int, end: int) -> Span:
+    """The second copy, or the first if that lets a list keep its "and": "a sink[, mirror] and a mirror"."""
+    first -= first > 0 and tokens[first - 1] in ARTICLES
+    return (first - 1, joiner) if first > 1 and tokens[first - 1] == "," else (joiner, end)
+
+
+def _introduced_twice(tokens: list[str]) -> Iterator[Span]:
+    """One noun phrase brought in twice with nothing to tell the two apart: "a bed with a bed".
+
+    "A man in red and a man in blue" are two men, so one of the mentions must end its list item.
+    "A man wearing a hat near a boy wearing a hat" has two hats, so the mentions must not share their verb.
+    """
+    closes_item: dict[tuple[str, ...], bool] = {}
+    led_by: dict[tuple[str, ...], str] = {}
+    for start, end in _new_mentions(tokens):
+        phrase = tuple(tokens[start:end])
+        closes = end == len(tokens) or tokens[end] in _JOINERS or tokens[end] in SENTENCE_ENDS
+        lead = start - (tokens[start - 1] in ARTICLES)
+        leader = tokens[lead - 1] if lead else ""
+        parallel = leader.endswith("ing") and led_by.get(phrase) == leader
+        if (
+            phrase in closes_item
+            and not parallel
+            and (closes or (leader in _JOINERS and closes_item[phrase]))
+        ):
+            while lead > 1 and (tokens[lead - 1] in _JOINERS or is_link(tokens, lead - 1)):
+                lead -= 1
+            if closes and lead > 1 and tokens[lead - 1] in _PLACINGS and is_content(tokens[lead - 2]):
+                lead -= 1
+            yield lead, end
+        closes_item[phrase], led_by[phrase] = closes, leader
+
+
+def _new_mentions(tokens: list[str]) -> Iterator[Span]:
+    """Noun phrases that bring in something new: after "a", or bare in a list. "A plate of food" is one."""
+    for start in range(1, len(tokens)):
+        opener = tokens[start - 1]
+        if not (opener in ("a", "an", "with") or opener in _JOINERS) or not is_content(tokens[start]):
+            continue
+        for end in range(start + 1, min(start + LONGEST_PHRASE, len(tokens)) + 1):
+            following = tokens[end] if end < len(tokens) else "."
+            if tokens[end - 1] == "of" or following == "of":
+                if following != "of" and not is_content(following):
+                    break
+                continue
+            last = tokens[end - 1]
+            if _phrase_ends(tokens, end) and last not in ADJECTIVES and last not in _EMPHATIC:
+                yield start, end
+            if not is_content(following):
+                break
+
+
+def _phrase_ends(tokens: list[str], end: int) -> bool:
+    if end == len(tokens):
+        return True
+    following = tokens[end]
+    is_participle = len(following) > 4 and following.endswith(("ing", "ed"))
+    return is_participle or following in _VERBS or not is_content(following)

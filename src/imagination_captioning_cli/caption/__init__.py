@@ -1,0 +1,1 @@
+"""`imagine caption`."""

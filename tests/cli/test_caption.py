@@ -1,0 +1,204 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import datasets
+import pytest
+from huggingface_hub import constants
+from PIL import Image
+from typer.testing import CliRunner
+
+from imagination_captioning import ImaginationModel, sample_pictures
+from imagination_captioning.files.caption_reading import read_captions
+from imagination_captioning_cli.main import app
+
+NAMES = ["pictures/000000000139.jpg", "pictures/Été.JPG", "pictures/deep/cat.jpeg"]
+
+
+@pytest.fixture
+def caption(tiny_checkpoint, tmp_path, monkeypatch):
+    """Runs the command in a folder that holds the pictures in NAMES."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / ".assets"))
+    Path("pictures/deep").mkdir(parents=True)
+    for name, picture in zip(NAMES, sample_pictures(), strict=False):
+        shutil.copy(picture, name)
+    Path("pictures/notes.md").write_text("not a picture")
+    Path("pictures/._Été.JPG").write_text("what macOS leaves behind")
+    model = ["--model", tiny_checkpoint, "--dtype", "float32"]
+    return lambda *arguments: CliRunner().invoke(app, ["caption", *model, *arguments], catch_exceptions=False)
+
+
+@pytest.fixture
+def expected(caption, tiny_pipeline):
+    return {name: tiny_pipeline(name)[0] for name in NAMES}
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The pictures that the model is given from here on."""
+    names, prepare = [], ImaginationModel.prepare
+
+    def noting(model, image):
+        names.append(str(image))
+        return prepare(model, image)
+
+    monkeypatch.setattr(ImaginationModel, "prepare", noting)
+    return names
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_help_answers_without_torch():
+    program = (
+        "import sys; from imagination_captioning_cli.main import app; sys.modules['torch'] = None; app()"
+    )
+    for command in ([], ["caption"], ["audit"], ["data", "encode"]):
+        assert b"Usage" in subprocess.check_output([sys.executable, "-c", program, *command, "--help"])
+
+
+def test_json_is_the_pipelines_dict_with_the_file(caption, tiny_pipeline):
+    result = caption("pictures", NAMES[0], "--json", "--num-return-sequences", "2", "--subject", "The sea")
+    assert result.exit_code == 0
+    assert json_lines(result.stdout) == [
+        {"file": name, **found}
+        for name in NAMES
+        for found in tiny_pipeline(name, num_return_sequences=2, subject="The sea")
+    ]
+    assert "3 of 3" in result.stderr
+
+
+def test_the_table_shows_both_captions_the_score_and_the_choice(caption, expected):
+    table = " ".join(caption("pictures").stdout.split())
+    for name, found in expected.items():
+        row = f"{name.removeprefix('pictures/')} {found['style']} {found['score']:.2f}"
+        assert f"{row} {found['literal']} {found['imaginative']}" in table
+
+
+@pytest.mark.parametrize(
+    ("arguments", "written"),
+    [
+        (["-o", "out.jsonl"], "out.jsonl"),
+        (["-o", "new/OUT.CSV"], "new/OUT.CSV"),
+        (["-o", "out.json"], "out.json"),
+        (["-o", "out.html"], "out.html"),
+        (["--format", "imagefolder"], "pictures/metadata.jsonl"),
+        (["--format", "txt"], "pictures"),
+    ],
+)
+def test_the_audit_reads_back_every_format(caption, expected, arguments, written):
+    assert caption("pictures", *arguments).exit_code == 0
+    assert sorted(found.text for found in read_captions(Path(written))) == sorted(
+        found["generated_text"] for found in expected.values()
+    )
+    assert not [*Path().rglob("*.partial"), *Path().rglob("*.tmp")]
+
+
+def test_coco_results_number_the_pictures_that_coco_numbers(caption):
+    caption("pictures", "-o", "out.json")
+    assert [row["image_id"] for row in json.loads(Path("out.json").read_text())] == [139, *NAMES[1:]]
+
+
+def test_datasets_loads_the_imagefolder(caption, expected):
+    caption("pictures", "--format", "imagefolder")
+    rows = datasets.load_dataset("imagefolder", data_dir="pictures", split="train", cache_dir=".cache")
+    assert list(rows["text"]) == [found["generated_text"] for found in expected.values()]
+
+
+def test_names_and_captions_stay_text_in_a_spreadsheet_a_page_and_a_terminal(caption):
+    name, subject = '=1+1;"<img src=x>[red]\x1b[2J.jpg', "@SUM </script><b>sea"
+    shutil.copy(NAMES[0], name)
+    for output in ("out.csv", "out.html"):
+        printed = caption(name, "--subject", subject, "--style", "imaginative", "-o", output).stdout
+        assert r"[red]\x1b[2J.jpg" in printed
+        ((text, names),) = read_captions(Path(output))
+        assert text.startswith(subject)
+        assert names == (name,)
+    (row,) = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
+    assert row["file"] == "'" + name
+    assert row["subject"] == "'" + subject
+    page = Path("out.html").read_text()
+    assert (page.count("<img"), page.count("</script>"), page.count("<b>")) == (1, 1, 0)
+
+
+def test_an_output_is_replaced_only_when_asked(caption, opened):
+    Path("out.csv").write_text("mine")
+    refused = caption("pictures", "-o", "out.csv")
+    assert (refused.exit_code, Path("out.csv").read_text(), opened) == (1, "mine", [])
+    assert "--overwrite" in refused.stderr
+    assert caption("pictures", "-o", "out.csv", "--overwrite").exit_code == 0
+    assert len(read_captions(Path("out.csv"))) == 3
+
+
+def test_existing_text_files_are_kept_unless_told_otherwise(caption, expected):
+    mine = Path("pictures/Été.txt")
+    mine.write_text("mine")
+    assert caption("pictures", "--format", "txt").exit_code == 0
+    assert mine.read_text() == "mine"
+    assert Path("pictures/deep/cat.txt").read_text() == expected[NAMES[2]]["generated_text"] + "\n"
+    caption("pictures", "--format", "txt", "--overwrite")
+    assert mine.read_text() == expected[NAMES[1]]["generated_text"] + "\n"
+
+
+def test_two_pictures_never_share_a_text_file(caption):
+    shutil.copy(NAMES[0], "pictures/deep/cat.png")
+    result = caption("pictures", "--format", "txt")
+    assert result.exit_code == 1
+    assert "cat.png: pictures/deep/cat.txt is the text file of pictures/deep/cat.jpeg" in result.stderr
+
+
+def test_broken_files_are_named_and_the_rest_are_captioned(caption):
+    Path("pictures/broken.png").write_text("not a picture")
+    result = caption("pictures", "absent.jpg", "-o", "out.jsonl")
+    assert result.exit_code == 1
+    assert "pictures/broken.png: empty, damaged" in result.stderr
+    assert "absent.jpg: no such file" in result.stderr
+    assert [row["file"] for row in json_lines(Path("out.jsonl").read_text())] == NAMES
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["empty"], "empty: no pictures found"),
+        (["pictures", "--style", "poetic"], "'auto', 'literal', 'imaginative'"),
+        (["pictures", "-o", "out.xlsx"], "out.xlsx: end the name in"),
+        (["pictures", "--format", "csv"], "needs --output"),
+        (["pictures", "-o", "empty/metadata.jsonl"], "must lie above its pictures"),
+        (["pictures", "--model", "best"], "best: not a folder, a Hub id"),
+        (["pictures", "--model", "empty"], "empty: not a model's folder"),
+        (["pictures", "--device", "abacus"], "'abacus' cannot be used"),
+        (["pictures", "--dtype", "int3"], "'bfloat16'"),
+    ],
+)
+def test_bad_input_gets_one_line(caption, arguments, message):
+    Path("empty").mkdir()
+    result = caption(*arguments)
+    assert result.exit_code == 1
+    (line,) = result.stderr.splitlines()
+    assert message in line
+
+
+def test_a_killed_run_goes_on_where_it_stopped(caption, expected, opened, tiny_checkpoint):
+    os.mkfifo("slow.png")  # the run waits on this, with every picture before it saved
+    arguments = ["pictures", "slow.png", "-o", "out.jsonl", "--batch-size", "1"]
+    imagine = [Path(sys.executable).with_name("imagine"), "caption", "--model", tiny_checkpoint]
+    with subprocess.Popen([*imagine, "--dtype", "float32", *arguments], stderr=subprocess.PIPE) as run:
+        assert any(b"3 of 4" in line for line in run.stderr)
+        run.send_signal(signal.SIGKILL)
+    assert not Path("out.jsonl").exists()
+
+    Path("slow.png").unlink()
+    Image.new("RGB", (8, 8)).save("slow.png")
+    shutil.copy(NAMES[1], NAMES[0])
+    assert caption(*arguments).exit_code == 0
+    assert opened == [NAMES[0], "slow.png"]  # the one that changed, and the one that was left
+    rows = json_lines(Path("out.jsonl").read_text())
+    assert [row["file"] for row in rows] == [*NAMES, "slow.png"]
+    assert [row["literal"] for row in rows[:3]] == [expected[NAMES[n]]["literal"] for n in (1, 1, 2)]

@@ -1,0 +1,224 @@
+from random import Random
+
+import pytest
+import torch
+from caption_rules import assert_sound, assert_sound_result
+from hypothesis import given
+from hypothesis import strategies as st
+from tiny_backbones import WORDS
+from transformers import AutoModel, DynamicCache, Idefics3ForConditionalGeneration, pipeline
+
+from imagination_captioning import sample_pictures
+from imagination_captioning.decoding.rules.drafts import GRACE_TOKENS, STOP
+from imagination_captioning.decoding.rules.guarded import LearntLiteralDraft, LearntSimileDraft
+from imagination_captioning.text.comparisons import is_insulting, is_tautology, shortlist
+from imagination_captioning.text.similes import split_simile
+
+PICTURES = sample_pictures()[:3]
+PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [",", "-", "'s", "s", "ly", " resemble"]
+
+
+@pytest.fixture(scope="module")
+def captioner(tiny_captioner):
+    return pipeline("imagination-captioning", model=str(tiny_captioner), dtype="float32", device="cpu")
+
+
+def features_of(model):
+    return model.decoders.trunk.encode(torch.stack([model.prepare(picture).trunk for picture in PICTURES]))
+
+
+def write(draft, text):
+    for word in text.split():
+        assert draft.allows(f" {word}"), (draft.text, word)
+        draft.write(f" {word}")
+    return draft
+
+
+def test_packed_captions_get_the_logits_that_each_gets_alone(captioner):
+    decoders, features = captioner.model.decoders, features_of(captioner.model)
+    captions = [
+        [(0, [40, 41, 42]), (1, [50, 51]), (1, [60, 61, 62, 63])],
+        [(1, [70, 71])],
+        [(0, [80, 81, 82])],
+    ]
+    alone = [
+        decoders.read(features[[picture]], [[caption]])
+        for picture, own in enumerate(captions)
+        for caption in own
+    ]
+    torch.testing.assert_close(decoders.read(features, captions), torch.cat(alone), atol=1e-4, rtol=1e-4)
+    written = decoders(features[:1], torch.tensor([[60, 61, 62]]), "imaginative")[0]
+    torch.testing.assert_close(alone[2][1:], written, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("decoder", "style"), [(0, "literal"), (1, "imaginative")])
+def test_logits_are_the_stock_trunks_with_one_adapter_merged_in_after_the_prefix(
+    captioner, tiny_trunk, decoder, style
+):
+    model, stock = captioner.model, Idefics3ForConditionalGeneration.from_pretrained(tiny_trunk.name)
+    trunk, features, tokens = model.decoders.trunk, features_of(model)[:1], [40, 300, 280]
+    *instruction, cue = trunk.instruction(model.config.literal_prompt)
+    language, own = (
+        stock.model.text_model,
+        slice(decoder * model.adapters.rank, (decoder + 1) * model.adapters.rank),
+    )
+    with torch.no_grad():
+        cache = DynamicCache(config=language.config)
+        language(inputs_embeds=trunk.prefix(features, instruction), cache=cache, use_cache=True)
+        for layer, adapters in zip(language.layers, model.adapters.layers, strict=True):
+            for name, adapter in adapters.items():
+                projection = getattr(layer.self_attn, name, None) or getattr(layer.mlp, name)
+                projection.weight += 2 * adapter.up[:, own] @ adapter.down[own]
+        expected = stock.lm_head(language(torch.tensor([[cue, *tokens]]), cache=cache).last_hidden_state)
+    found = model.decoders(features, torch.tensor([tokens]), style)
+    torch.testing.assert_close(found, expected[:, 1:], atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_adapters_get_gradients_after_captioning_and_in_mixed_precision(tiny_captioner, mixed):
+    model = AutoModel.from_pretrained(tiny_captioner, dtype="float32")
+    pixels = model.prepare(PICTURES[0])
+    model.caption([pixels])
+    with torch.autocast("cpu", enabled=mixed):
+        model(pixels.trunk[None], torch.tensor([[40, 300, 280]])).logits.float().square().mean().backward()
+    assert all(weight.grad.any() for weight in model.adapters.parameters())
+
+
+def test_a_saved_pipeline_gives_the_same_captions_alone_and_in_a_batch(captioner, tmp_path):
+    captioner.save_pretrained(tmp_path)
+    model, report = AutoModel.from_pretrained(tmp_path, dtype="float32", output_loading_info=True)
+    assert not any(report.values())
+    assert [model.caption([model.prepare(picture)])[0] for picture in PICTURES] == captioner(PICTURES)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"max_new_tokens": 1}, {"subject": "The sky"}, {"subject": "He sits as if"}, {"guidance": 5}],
+)
+def test_every_candidate_is_sound_and_the_best_comes_first(captioner, parameters):
+    for results in captioner(PICTURES, num_return_sequences=5, **parameters):
+        assert [each["score"] for each in results] == sorted(
+            (each["score"] for each in results), reverse=True
+        )
+        assert len(results) == 5
+        for result in results:
+            assert_sound_result(result)
+            assert result["imaginative"].startswith(parameters.get("subject", ""))
+
+
+def test_a_forced_style_skips_the_other_decoder_in_bfloat16_too(tiny_captioner):
+    captioner = pipeline("imagination-captioning", model=str(tiny_captioner), dtype="bfloat16")
+    for style, other in (("literal", "imaginative"), ("imaginative", "literal")):
+        (result,) = captioner(PICTURES[0], style=style)
+        assert_sound(result[style], imaginative=style == "imaginative")
+        assert result[other] is None
+
+
+@given(
+    st.integers(), st.integers(1, 40), st.sampled_from(["", "", "The sky looks", "It is", "He sits as if"])
+)
+def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, subject):
+    random = Random(seed)
+    draft, favourites = LearntSimileDraft(subject, limit), random.sample(PIECES, 5)
+    for _ in range(limit + GRACE_TOKENS + 2):
+        if not draft.steer(lambda _: random.random() ** 8) and not draft.done:
+            wishes = [*random.sample(favourites, 5), *random.sample(PIECES, len(PIECES)), STOP]
+            draft.write(next(filter(draft.allows, wishes)))
+        if draft.done:
+            break
+    assert_sound(draft.text, imaginative=True)
+    assert not is_tautology(split_simile(draft.text))
+
+
+@pytest.mark.parametrize(
+    ("written", "refused"),
+    [
+        ("The black dog", STOP),
+        ("The tower stands", " like"),
+        ("The black flowers look like a black bunch of", " flowers"),
+        ("The sky looks like", " it"),
+        ("The sky looks like a", " painting"),
+        ("The laughing boy looks like a", " monkey"),
+        ("The woman with pale", " skin"),
+        ("The clouds resemble", "s"),
+        ("The dog looks like a", " flying"),
+    ],
+)
+def test_a_learnt_draft_refuses(written, refused):
+    draft = write(LearntSimileDraft("", 30), written)
+    assert draft.allows(" red")
+    assert not draft.allows(refused)
+
+
+@pytest.mark.parametrize(
+    ("chance", "limit", "may_end"), [(0.6, 30, True), (0.05, 30, False), (0.05, 3, True)]
+)
+def test_a_literal_caption_ends_when_that_is_likelier_than_going_on_or_is_due(chance, limit, may_end):
+    draft = write(LearntLiteralDraft([], limit), "A dog runs")
+    draft.steer(lambda _: chance)
+    assert draft.allows(STOP) == may_end
+
+
+def test_guidance_moves_the_similes_and_not_the_literal_caption(captioner):
+    plain, guided = ([best for best, *_ in captioner(PICTURES, guidance=each)] for each in (0, 10))
+    assert [each["literal"] for each in plain] == [each["literal"] for each in guided]
+    assert [each["imaginative"] for each in plain] != [each["imaginative"] for each in guided]
+
+
+def test_an_action_may_be_compared_to_a_clause():
+    assert write(LearntSimileDraft("", 30), "The boy holds the racket as if it were a guitar").allows(STOP)
+
+
+@pytest.mark.parametrize(
+    ("subject", "comparison", "expected"),
+    [
+        ("The two women", "whales", True),
+        ("His round belly", "a drum", True),
+        ("The grey rock", "a whale", False),
+    ],
+)
+def test_only_a_person_can_be_insulted(subject, comparison, expected):
+    assert is_insulting(subject, comparison) == expected
+
+
+def test_the_shortlist_drops_faults_and_takes_them_back_only_to_make_up_the_number():
+    apt, echo = "The clouds look like sheep.", "The hill looks like a barn."
+    tautology, insult = "The haystack looks like two haystacks.", "The man looks like a toad."
+    similes, literal = [insult, tautology, echo, apt, apt], "A barn on a hill."
+    assert shortlist(similes, [1] * 5, literal, 1) == [apt]
+    assert shortlist(similes, [1] * 5, literal, 4) == [apt, apt, echo, tautology]
+    assert shortlist([insult, tautology], [1, 1], literal, 1) == [tautology]
+
+
+@pytest.mark.parametrize(
+    "weaker",
+    ["The kite dives as if it were late.", "The boy in red looks like a tulip.", "The hats look like bells."],
+)
+def test_the_shortlist_takes_a_thing_before_an_action_a_whole_figure_or_a_stock_phrase(weaker):
+    thing = "The boy's kite looks like a stingray."
+    assert shortlist([weaker, thing], [1, 0.01], "A boy with a kite.", 1) == [thing]
+    assert shortlist([weaker, thing], [1, 0.01], "A boy with a stingray.", 1) == [weaker]
+
+
+def test_the_shortlist_leaves_a_persons_face_alone():
+    similes = ["Her face looks like a cake.", "The rock face looks like a cake."]
+    assert shortlist(similes, [1, 1], "", 1) == similes[1:]
+
+
+def test_the_shortlist_drops_a_guess():
+    similes = ["The hill looks like a shoe.", "The clouds look like sheep.", "The lake looks like a mirror."]
+    assert shortlist(similes, [0.001, 0.05, 0.03], "", 1) == similes[1:]
+
+
+@pytest.mark.parametrize("subject", ["", "The sky"])
+def test_a_draft_weighs_only_its_comparison_and_varies_it_only_if_the_subject_is_the_users(subject):
+    draft = LearntSimileDraft(subject, 30)
+    for piece in [*([] if subject else [" The", " sky"]), " looks", " like"]:
+        assert draft.is_varied
+        draft.steer(lambda _: 0.1)
+        draft.write(piece)
+    assert draft.is_varied == bool(subject)
+    for piece, chance in ((" milk", 0.2), (STOP, 0.5)):
+        draft.steer(lambda _, chance=chance: chance)
+        draft.write(piece)
+    assert draft.sureness == pytest.approx(0.1)

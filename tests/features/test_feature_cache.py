@@ -1,0 +1,167 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+from typer.testing import CliRunner
+
+from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
+from imagination_captioning.backbones.dual_encoder import DualEncoder
+from imagination_captioning.backbones.trunk import Trunk
+from imagination_captioning.features.caption_cache import CaptionCache
+from imagination_captioning.features.feature_cache import (
+    DualEncoderFeatures,
+    TowerFeatures,
+    TrunkFeatures,
+    picture_key,
+)
+from imagination_captioning.pictures.images import load_image
+from imagination_captioning.presets import sample_pictures
+from imagination_captioning_cli.main import app
+
+
+@pytest.fixture
+def pictures(lay_out):
+    folder = lay_out({f"{grey}.png": grey for grey in (0, 80, 160, 240)}, under="pictures")
+    return sorted(map(str, folder.iterdir()))
+
+
+@pytest.fixture
+def cache(tiny_siglip, tmp_path):
+    return DualEncoderFeatures(tiny_siglip, tmp_path / "cache")
+
+
+def statuses(cache, pictures, **options):
+    return [outcome.status for outcome in cache.fill(pictures, **options)]
+
+
+def assert_cached_features_are_the_backbones(trunk_backbone, dual_backbone, pictures, root):
+    trunk, dual = Trunk.load(trunk_backbone), DualEncoder.load(dual_backbone)
+    for cache, model, encode in (
+        (TrunkFeatures(trunk_backbone, root), trunk, trunk.encode),
+        (DualEncoderFeatures(dual_backbone, root), dual, dual.embed_images),
+    ):
+        for outcome in list(cache.fill(pictures, batch_size=3)):
+            expected = encode(model.prepare(load_image(outcome.picture))[None])[0]
+            assert cache[outcome.key].dtype == torch.float32
+            assert (cache[outcome.key] - expected).norm() < 1e-3 * expected.norm()  # stored in float16
+
+
+@pytest.mark.usefixtures("cpu_with_bfloat16")
+def test_the_cache_holds_what_the_backbones_compute(tiny_trunk, tiny_clip, tmp_path):
+    pictures = list(map(str, sample_pictures()[:4]))
+    assert_cached_features_are_the_backbones(tiny_trunk, tiny_clip, pictures, tmp_path)
+
+
+@pytest.mark.real_weights
+def test_the_cache_holds_what_the_real_backbones_compute(tmp_path):
+    picture = str(sample_pictures()[0])
+    assert_cached_features_are_the_backbones(SMOLVLM, SIGLIP, [picture], tmp_path)
+    assert TrunkFeatures(SMOLVLM, tmp_path)[picture_key(picture)].shape == (64, 576)
+    assert DualEncoderFeatures(SIGLIP, tmp_path)[picture_key(picture)].shape == (768,)
+
+
+def test_the_key_is_the_content_and_not_the_name(cache, pictures, tmp_path):
+    copy = str(shutil.copy(pictures[0], tmp_path / "copy.png"))
+    assert statuses(cache, [pictures[0], copy], batch_size=8) == ["encoded", "cached"]
+    shutil.copy(pictures[1], pictures[0])
+    assert statuses(cache, [copy, pictures[0]]) == ["cached", "encoded"]
+
+
+def test_other_weights_never_share_features(tiny_siglip, tiny_clip, pictures, tmp_path):
+    folder = shutil.copytree(tiny_siglip.name, tmp_path / "backbone")
+    assert statuses(DualEncoderFeatures(Backbone(str(folder)), tmp_path), pictures[:1]) == ["encoded"]
+    shutil.copytree(tiny_clip.name, folder, dirs_exist_ok=True)
+    assert picture_key(pictures[0]) not in DualEncoderFeatures(Backbone(str(folder)), tmp_path)
+    assert TrunkFeatures(SMOLVLM._replace(revision="a" * 40), tmp_path).commit == "a" * 40
+
+
+@pytest.mark.usefixtures("cpu_with_bfloat16")
+def test_each_dtype_has_its_own_features(tiny_siglip, pictures, tmp_path):
+    automatic, rough, exact = (
+        DualEncoderFeatures(tiny_siglip, tmp_path, "cpu", dtype) for dtype in ("auto", "bfloat16", "float32")
+    )
+    found = [statuses(cache, pictures[:1]) for cache in (automatic, rough, exact)]
+    assert found == [["encoded"], ["cached"], ["encoded"]]
+    key = picture_key(pictures[0])
+    assert 1e-4 < (rough[key] - exact[key]).norm() < 0.05
+
+
+@pytest.mark.parametrize("kind", [TrunkFeatures, TowerFeatures, DualEncoderFeatures, CaptionCache])
+@pytest.mark.parametrize(
+    ("computed_in", "asked_for", "is_used"),
+    [
+        ("float32", "float32", True),
+        ("float32", "bfloat16", True),
+        ("bfloat16", "bfloat16", True),
+        ("bfloat16", "float32", False),
+    ],
+)
+def test_an_entry_without_a_dtype_is_used_unless_it_is_too_rough(
+    kind, computed_in, asked_for, is_used, tiny_trunk, tiny_siglip, pictures, tmp_path
+):
+    backbone = tiny_trunk if kind is TrunkFeatures else tiny_siglip
+    old, new = (kind(backbone, tmp_path, "cpu", dtype) for dtype in (computed_in, asked_for))
+    list(old.fill(["a cat"] if kind is CaptionCache else pictures[:1]))
+    (file,) = old.folder.glob("*/*")
+    file.parent.rename(old.folder.parent / file.parent.name)
+    assert (file.stem in new) == is_used
+
+
+def test_a_full_cache_loads_no_backbone(cache, tiny_siglip, pictures, tmp_path, monkeypatch):
+    statuses(cache, pictures)
+    monkeypatch.delattr(DualEncoder, "load")
+    assert statuses(DualEncoderFeatures(tiny_siglip, tmp_path / "cache"), pictures) == ["cached"] * 4
+
+
+def test_a_damaged_entry_is_a_miss_and_is_encoded_again(cache, pictures):
+    (outcome,) = cache.fill(pictures[:1])
+    (file,) = cache.folder.rglob("*.safetensors")
+    file.write_bytes(file.read_bytes()[:-4])
+    with pytest.raises(KeyError, match="imagine data encode"):
+        cache[outcome.key]
+    assert statuses(cache, pictures[:1]) == ["encoded"]
+
+
+def test_a_kill_in_the_middle_of_a_write_loses_only_that_picture(cache, tiny_siglip, pictures, tmp_path):
+    script = """
+import os, pathlib, sys
+from imagination_captioning.backbones.backbone import Backbone
+from imagination_captioning.features.feature_cache import DualEncoderFeatures
+
+def die_half_way(path, content):
+    write_bytes(path, content[: len(content) // 2])
+    os._exit(9)
+
+backbone, root, *pictures = sys.argv[1:]
+cache = DualEncoderFeatures(Backbone(backbone), pathlib.Path(root))
+list(cache.fill(pictures[:2]))
+write_bytes, pathlib.Path.write_bytes = pathlib.Path.write_bytes, die_half_way
+list(cache.fill(pictures))
+"""
+    killed = subprocess.run([sys.executable, "-c", script, tiny_siglip.name, tmp_path / "cache", *pictures])
+    assert killed.returncode == 9
+    assert len(list(cache.folder.rglob("*.safetensors"))) == 2
+    assert statuses(cache, pictures) == ["cached", "cached", "encoded", "encoded"]
+
+
+def test_the_command_resumes_and_goes_on_past_a_bad_picture(tiny_trunk, tiny_siglip, lay_out, tmp_path):
+    table = (
+        "image,caption,split\na.png,x,train\nbad.png,x,train\nb.png,x,train\nb.png,y,train\nc.png,x,test\n"
+    )
+    folder = lay_out({"a.png": 0, "bad.png": "not a picture", "b.png": 9, "c.png": 99, "c.csv": table}, "own")
+
+    def encode(*options):
+        backbones = "--trunk", tiny_trunk.name, "--dual-encoder", tiny_siglip.name
+        common = "--data", f"custom:{folder}", "--cache", str(tmp_path / "cache"), "--json"
+        result = CliRunner().invoke(app, ["data", "encode", *backbones, *common, *options])
+        reports = map(json.loads, result.stdout.splitlines())
+        return result, [(one["features"], one["encoded"], one["cached"], one["failed"]) for one in reports]
+
+    result, counts = encode("--limit", "1", "--only", "trunk")
+    assert (result.exit_code, counts) == (0, [("trunk", 1, 0, 0)])
+    result, counts = encode("--split", "train")
+    assert (result.exit_code, counts) == (1, [("dual-encoder", 2, 0, 1), ("trunk", 1, 1, 1)])
+    assert result.stderr.count("bad.png: empty, damaged") == 1

@@ -61,7 +61,7 @@ def main() -> None:
 
     chooser = random.Random(0)
     for path in arguments.human:
-        # Halved by picture. COCO's id is the last of its names, and ArtEmis has only the painting's.
+        # Halved by image. COCO's id is the last of its names, and ArtEmis has only the painting's.
         texts = [text for text, names in read_captions(path) if in_half(names[-1], arguments.tuning)]
         show(f"{path.name}: stutter or never-ending", [stutters(text) or never_ends(text) for text in texts])
         show("  unfinished", [is_unfinished(text) for text in texts])

@@ -64,7 +64,7 @@ def compare(name: str, predictions: list[str], references: list[list[str]]) -> f
 
 
 def time_the_command(results: Path, references: list[list[str]]) -> None:
-    """Give every result references, borrowed from other pictures, so that the audit scores them all."""
+    """Give every result references, borrowed from other images, so that the audit scores them all."""
     rows = list(zip(json.loads(results.read_bytes()), cycle(references)))
     peer_seconds = compare(
         "Borrowed references", [row["caption"] for row, _ in rows], [group for _, group in rows]

@@ -1,4 +1,4 @@
-"""How far the fakes of IdC-II give themselves away without the picture.
+"""How far the fakes of IdC-II give themselves away without the image.
 
     python benchmarks/blind_control.py artemis:DIR
 

@@ -11,18 +11,18 @@ from itertools import takewhile
 from pathlib import Path
 
 
-def measure(pictures, options):
-    command = [sys.executable, "-m", "imagination_captioning_cli", "caption", "--json", *options, *pictures]
+def measure(images, options):
+    command = [sys.executable, "-m", "imagination_captioning_cli", "caption", "--json", *options, *images]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
         times = [time.perf_counter() - start for _ in run.stdout]
         _, status, usage = os.wait4(run.pid, 0)
     if status or len(times) < 2:
         sys.exit(f"`imagine caption` failed after {len(times)} captions.")
-    each = (times[-1] - times[0]) / (len(pictures) - 1)
+    each = (times[-1] - times[0]) / (len(images) - 1)
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     print(
-        f"{len(pictures)} pictures: the first after {times[0]:.1f} s, then {each:.2f} s each, "
+        f"{len(images)} pictures: the first after {times[0]:.1f} s, then {each:.2f} s each, "
         f"{times[-1]:.0f} s in all, {peak:.2f} GB at the peak",
         flush=True,
     )
@@ -30,9 +30,9 @@ def measure(pictures, options):
 
 def main(folder, *arguments):
     counts = [int(each) for each in takewhile(str.isdigit, arguments)]
-    pictures = sorted(Path(folder).rglob("*.jpg"))
+    images = sorted(Path(folder).rglob("*.jpg"))
     for count in counts:
-        measure(pictures[:count], arguments[len(counts) :])
+        measure(images[:count], arguments[len(counts) :])
 
 
 if __name__ == "__main__":

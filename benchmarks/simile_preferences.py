@@ -32,7 +32,7 @@ class EmptyComparisons(NamedTuple):
 
 
 def empty_comparisons(rows: Sequence[Caption]) -> list[EmptyComparisons | None]:
-    """None for a row that is no plain "X looks like Y", or that no other picture can lend a comparison."""
+    """None for a row that is no plain "X looks like Y", or that no other image can lend a comparison."""
     lenders: dict[bool, list[Caption]] = {False: [], True: []}  # by whether the subject is a plural
     for row in rows:
         if row.keyword in _KEYWORDS:
@@ -77,11 +77,11 @@ def main(folder, *scorers):
     for name in scorers or ["cscorer"]:
         heads = ScorerHeads.load(name)
         features = ScorerFeatures(heads.config.backbone, None, None, untracked)
-        features.encode_pictures(row.image for row, _ in made)
+        features.encode_images(row.image for row, _ in made)
         features.encode_captions(text for column in columns for text in column)
-        pictures = features.pictures(row.image for row, _ in made)
+        images = features.images(row.image for row, _ in made)
         apt, *fakes = (
-            features.read(heads, texts).against(pictures).raw(heads.config.gamma) for texts in columns
+            features.read(heads, texts).against(images).raw(heads.config.gamma) for texts in columns
         )
         tautology, unrelated = (float(torch.mean((apt > fake).float())) for fake in fakes)
         print(f"{name}, {len(made)} similes: over tautologies {tautology:.3f}, unrelated {unrelated:.3f}")

@@ -13,7 +13,7 @@ from itertools import cycle, islice
 
 import evaluate
 import torch
-from stock_peer import StockCaptioner, StockScorer, open_picture
+from stock_peer import StockCaptioner, StockScorer, open_image
 from transformers import pipeline
 
 from imagination_captioning import sample_pictures
@@ -49,12 +49,12 @@ def captions(options):
     peer = StockCaptioner(options.device, first.dtype)
     sides = {f"{dtype}, one candidate": partial(each, num_candidates=1) for dtype, each in ours.items()}
     sides[f"{options.dtype[0]}, default settings"] = first
-    pictures = sample_pictures()
-    batch = list(islice(cycle(pictures), options.batch))
+    images = sample_pictures()
+    batch = list(islice(cycle(images), options.batch))
     print(f"{first.dtype} on {options.device}, {torch.get_num_threads()} threads")
 
     jobs = {
-        "one picture": [[each] for each in pictures[: options.singles]],
+        "one picture": [[each] for each in images[: options.singles]],
         "a batch": [batch] * options.batches,
     }
     for title, calls in jobs.items():
@@ -69,7 +69,7 @@ def captions(options):
 
 
 def cscorer(options):
-    """Each tuple's four captions against its picture. No picture comes twice, which would favour us."""
+    """Each tuple's four captions against its image. No image comes twice, which would favour us."""
     rows = {}
     for row in DataSpec.parse(options.data).load("idc-ii")["test"]:
         rows.setdefault(row["image_id"], row)
@@ -86,7 +86,7 @@ def cscorer(options):
     def stock(part):
         for batch in batched(part, options.batch):
             paths, texts = zip(*batch, strict=True)
-            peer([open_picture(path) for path in paths], list(texts))
+            peer([open_image(path) for path in paths], list(texts))
 
     ours(pairs[:4]), stock(pairs[:4])
     turns = [

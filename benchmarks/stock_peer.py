@@ -51,7 +51,7 @@ class StockCaptioner:
         }
 
     def __call__(self, paths, lengths):
-        images = [open_picture(path) for path in paths]
+        images = [open_image(path) for path in paths]
         literal, similes = (self._generate(images, style, lengths[style]) for style in STYLES)
         return list(zip(literal, similes, self.scorer(images, similes), strict=True))
 
@@ -68,6 +68,6 @@ class StockCaptioner:
         return self.processor.batch_decode(written[:, -tokens:], skip_special_tokens=True)
 
 
-def open_picture(path):
+def open_image(path):
     with Image.open(path) as image:
         return image.convert("RGB")

@@ -34,7 +34,7 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def tiny_trunk(tmp_path_factory):
-    """A random Idefics3 that encodes a picture as 4 tokens of width 32."""
+    """A random Idefics3 that encodes an image as 4 tokens of width 32."""
     return save_tiny_trunk(tmp_path_factory.mktemp("trunk"))
 
 
@@ -171,7 +171,7 @@ def cpu_with_bfloat16(monkeypatch):
 
 @pytest.fixture
 def lay_out(tmp_path):
-    """Write {name: content} under a folder. Content is text, a table's rows, or a picture's grey level."""
+    """Write {name: content} under a folder. Content is text, a table's rows, or an image's grey level."""
 
     def write(files, under=""):
         for name, content in files.items():

@@ -14,12 +14,12 @@ from imagination_captioning.backbones.devices import best_dtype
 from imagination_captioning.backbones.trunk import Trunk
 from imagination_captioning.presets import ASSETS
 
-PICTURE = sample_pictures()[0]
+IMAGE = sample_pictures()[0]
 TOKENS = torch.tensor([[40, 300, 280, 61]])
 
 
 def logits_of(model, style="literal"):
-    return model(model.prepare(PICTURE).trunk[None], TOKENS, style=style).logits
+    return model(model.prepare(IMAGE).trunk[None], TOKENS, style=style).logits
 
 
 def test_a_reloaded_model_gives_the_same_logits_and_captions(tiny_checkpoint, tmp_path):
@@ -32,7 +32,7 @@ def test_a_reloaded_model_gives_the_same_logits_and_captions(tiny_checkpoint, tm
     assert torch.equal(built.average_picture, reloaded.average_picture)
     for style in ("literal", "imaginative"):
         assert torch.equal(logits_of(built, style), logits_of(reloaded, style))
-    assert built.caption([built.prepare(PICTURE)]) == reloaded.caption([reloaded.prepare(PICTURE)])
+    assert built.caption([built.prepare(IMAGE)]) == reloaded.caption([reloaded.prepare(IMAGE)])
 
 
 def test_logits_are_those_of_the_stock_backbone_in_its_chat_format(tiny_pipeline, tiny_trunk):
@@ -43,7 +43,7 @@ def test_logits_are_those_of_the_stock_backbone_in_its_chat_format(tiny_pipeline
     )
     input_ids = torch.cat([torch.tensor([model.decoders.trunk.tokenize(chat, as_text=False)]), TOKENS], dim=1)
     stock = Idefics3ForConditionalGeneration.from_pretrained(tiny_trunk.name)
-    expected = stock(input_ids=input_ids, pixel_values=model.prepare(PICTURE).trunk[None, None]).logits
+    expected = stock(input_ids=input_ids, pixel_values=model.prepare(IMAGE).trunk[None, None]).logits
     torch.testing.assert_close(logits_of(model), expected[:, -4:], atol=1e-4, rtol=1e-4)
 
 
@@ -54,8 +54,8 @@ def test_a_checkpoint_holds_only_our_weights_and_every_setting(tiny_pipeline, tm
     stored = json.loads((tmp_path / "config.json").read_text())
     assert stored.keys() >= ImaginationConfig.__annotations__.keys()
     assert "custom_pipelines" not in stored
-    assert pipeline("imagination-captioning", model=str(tmp_path), dtype="float32")(PICTURE) == tiny_pipeline(
-        PICTURE
+    assert pipeline("imagination-captioning", model=str(tmp_path), dtype="float32")(IMAGE) == tiny_pipeline(
+        IMAGE
     )
 
 
@@ -117,7 +117,7 @@ def test_a_chosen_dtype_reaches_both_backbones(monkeypatch, tiny_checkpoint, dty
     model = captioner.model
     found = {weight.dtype for part in (model.decoders, model.scorer) for weight in part.parameters()}
     assert found == {getattr(torch, dtype) if isinstance(dtype, str) else dtype}
-    assert captioner(PICTURE)[0]["simile"]["comparison"]
+    assert captioner(IMAGE)[0]["simile"]["comparison"]
 
 
 def test_a_trunk_in_shards_of_bfloat16_reads_as_the_stock_loader_reads_it(tiny_trunk, tmp_path):
@@ -146,7 +146,7 @@ def test_an_automatic_dtype_is_chosen_again_on_another_device(monkeypatch, tiny_
 
 def test_clip_can_score_in_place_of_siglip(tiny_checkpoint, tiny_clip):
     model = AutoModel.from_pretrained(tiny_checkpoint, dual_encoder=tiny_clip.name, dtype="float32")
-    scores = model.scorer(model.prepare(PICTURE).scorer, ["a cat", "the red sky", "a cat"])
+    scores = model.scorer(model.prepare(IMAGE).scorer, ["a cat", "the red sky", "a cat"])
     assert model.scorer.encoder.model.config.model_type == "clip"
     assert scores[0] == scores[2] != scores[1]
     assert all(0 < score < 1 for score in scores)

@@ -13,8 +13,8 @@ from imagination_captioning import ImageError, sample_pictures
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-PICTURES = sample_pictures()[:5]
-PICTURE = PICTURES[0]
+IMAGES = sample_pictures()[:5]
+IMAGE = IMAGES[0]
 
 
 def texts(results):
@@ -23,107 +23,107 @@ def texts(results):
 
 @pytest.fixture(scope="module")
 def one_by_one(tiny_pipeline):
-    found = [texts(tiny_pipeline(picture)) for picture in PICTURES]
-    assert len(set(map(tuple, found))) == len(PICTURES)  # or a mix-up could not show
+    found = [texts(tiny_pipeline(image)) for image in IMAGES]
+    assert len(set(map(tuple, found))) == len(IMAGES)  # or a mix-up could not show
     return found
 
 
-def test_a_picture_gives_one_dict_with_the_documented_keys(tiny_pipeline):
-    (result,) = tiny_pipeline(PICTURE)
+def test_an_image_gives_one_dict_with_the_documented_keys(tiny_pipeline):
+    (result,) = tiny_pipeline(IMAGE)
     assert list(result) == ["generated_text", "style", "literal", "imaginative", "score", "simile"]
     assert_sound_result(result)
 
 
 def test_only_the_pixels_matter(tiny_pipeline, tmp_path):
-    with Image.open(PICTURE) as image, serve(tmp_path) as (site, _):
+    with Image.open(IMAGE) as image, serve(tmp_path) as (site, _):
         image.save(tmp_path / "other.png")
-        sources = [str(PICTURE), PICTURE.read_bytes(), image, np.asarray(image), f"{site}/other.png"]
-        expected = tiny_pipeline(PICTURE, num_candidates=3)
+        sources = [str(IMAGE), IMAGE.read_bytes(), image, np.asarray(image), f"{site}/other.png"]
+        expected = tiny_pipeline(IMAGE, num_candidates=3)
         assert [tiny_pipeline(source, num_candidates=3) for source in sources] == [expected] * len(sources)
 
 
 def rows(decode=True):
-    table = datasets.Dataset.from_dict({"image": list(map(str, PICTURES))})
+    table = datasets.Dataset.from_dict({"image": list(map(str, IMAGES))})
     return table.cast_column("image", datasets.Image(decode=decode))
 
 
 @pytest.mark.parametrize(
     "many",
     [
-        lambda: PICTURES,
-        lambda: tuple(PICTURES),
-        lambda: iter(PICTURES),
-        lambda: (picture for picture in PICTURES),
+        lambda: IMAGES,
+        lambda: tuple(IMAGES),
+        lambda: iter(IMAGES),
+        lambda: (image for image in IMAGES),
         lambda: rows()["image"],
         lambda: rows(decode=False)["image"],
         lambda: KeyDataset(rows(), "image"),
     ],
     ids=["list", "tuple", "iterator", "generator", "column", "undecoded column", "KeyDataset"],
 )
-def test_many_pictures_give_a_list_each(tiny_pipeline, one_by_one, many):
+def test_many_images_give_a_list_each(tiny_pipeline, one_by_one, many):
     assert list(map(texts, tiny_pipeline(many(), batch_size=2))) == one_by_one
 
 
-def test_no_pictures_give_an_empty_list(tiny_pipeline):
+def test_no_images_give_an_empty_list(tiny_pipeline):
     assert tiny_pipeline([]) == []
 
 
 def test_a_generator_is_read_a_batch_at_a_time(tiny_pipeline):
-    pictures = iter(PICTURES)
-    next(tiny_pipeline(pictures, batch_size=2))
-    assert list(pictures) == PICTURES[2:]
+    images = iter(IMAGES)
+    next(tiny_pipeline(images, batch_size=2))
+    assert list(images) == IMAGES[2:]
 
 
 @pytest.mark.parametrize("batch_size", [2, 5])
 def test_samples_do_not_depend_on_the_batch(tiny_pipeline, batch_size):
-    alone = [tiny_pipeline(picture, num_return_sequences=3) for picture in PICTURES]
-    assert tiny_pipeline(PICTURES[::-1], num_return_sequences=3, batch_size=batch_size) == alone[::-1]
+    alone = [tiny_pipeline(image, num_return_sequences=3) for image in IMAGES]
+    assert tiny_pipeline(IMAGES[::-1], num_return_sequences=3, batch_size=batch_size) == alone[::-1]
 
 
 def test_the_simile_is_chosen_only_above_the_threshold(tiny_pipeline):
-    score = tiny_pipeline(PICTURE)[0]["score"]
-    assert tiny_pipeline(PICTURE, threshold=score)[0]["style"] == "literal"
-    assert tiny_pipeline(PICTURE, threshold=score - 1e-6)[0]["style"] == "imaginative"
+    score = tiny_pipeline(IMAGE)[0]["score"]
+    assert tiny_pipeline(IMAGE, threshold=score)[0]["style"] == "literal"
+    assert tiny_pipeline(IMAGE, threshold=score - 1e-6)[0]["style"] == "imaginative"
 
 
 def test_a_forced_style_skips_the_other_decoder(tiny_pipeline):
-    (both,) = tiny_pipeline(PICTURE)
+    (both,) = tiny_pipeline(IMAGE)
     skipped = dict.fromkeys(["imaginative", "score", "simile"])
-    assert tiny_pipeline(PICTURE, style="literal") == [
+    assert tiny_pipeline(IMAGE, style="literal") == [
         both | {"generated_text": both["literal"], "style": "literal"} | skipped
     ]
-    assert tiny_pipeline(PICTURE, style="imaginative", threshold=1) == [
+    assert tiny_pipeline(IMAGE, style="imaginative", threshold=1) == [
         both | {"generated_text": both["imaginative"], "style": "imaginative", "literal": None}
     ]
 
 
 def test_the_best_scored_candidate_is_kept(tiny_pipeline):
-    ranked = tiny_pipeline(PICTURE, num_candidates=6, num_return_sequences=6)
+    ranked = tiny_pipeline(IMAGE, num_candidates=6, num_return_sequences=6)
     scores = [result["score"] for result in ranked]
     assert scores == sorted(scores, reverse=True)
     assert scores[0] > scores[-1]
-    assert tiny_pipeline(PICTURE, num_candidates=6) == ranked[:1]
+    assert tiny_pipeline(IMAGE, num_candidates=6) == ranked[:1]
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"guidance": 0}, {"max_new_tokens": 4}])
 def test_each_parameter_has_an_effect(tiny_pipeline, change):
-    usual = tiny_pipeline(PICTURE, num_return_sequences=3)
-    assert texts(tiny_pipeline(PICTURE, num_return_sequences=3, **change)) != texts(usual)
+    usual = tiny_pipeline(IMAGE, num_return_sequences=3)
+    assert texts(tiny_pipeline(IMAGE, num_return_sequences=3, **change)) != texts(usual)
 
 
 @pytest.mark.parametrize(
     "subject", ["The clouds", "Her café <image>", "The sky looks like", "He stands as if"]
 )
 def test_a_simile_starts_from_the_subject(tiny_pipeline, subject):
-    (result,) = tiny_pipeline(PICTURE, subject=subject)
+    (result,) = tiny_pipeline(IMAGE, subject=subject)
     assert result["imaginative"].startswith(subject + " ")
     assert_sound(result["imaginative"], imaginative=True)
 
 
 def test_parameters_given_to_the_pipeline_are_its_defaults(tiny_checkpoint):
     captioner = pipeline("imagination-captioning", model=tiny_checkpoint, style="literal", batch_size=2)
-    assert captioner(PICTURE)[0]["imaginative"] is None
-    assert captioner(PICTURE, style="auto")[0]["imaginative"]
+    assert captioner(IMAGE)[0]["imaginative"] is None
+    assert captioner(IMAGE, style="auto")[0]["imaginative"]
 
 
 @pytest.mark.parametrize(
@@ -149,9 +149,9 @@ def test_a_wrong_parameter_names_what_is_allowed(tiny_pipeline, parameters, allo
         tiny_pipeline([], **parameters)
 
 
-def test_a_bad_picture_is_named_and_need_not_end_a_batch(tiny_pipeline, one_by_one, tmp_path):
+def test_a_bad_image_is_named_and_need_not_end_a_batch(tiny_pipeline, one_by_one, tmp_path):
     broken = shutil.copy(__file__, tmp_path / "broken.jpg")
-    batch = [PICTURES[0], broken, PICTURES[1]]
+    batch = [IMAGES[0], broken, IMAGES[1]]
     with pytest.raises(ImageError, match=r"broken\.jpg"):
         tiny_pipeline(batch)
     with pytest.warns(UserWarning, match=r"broken\.jpg"):

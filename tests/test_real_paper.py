@@ -30,9 +30,9 @@ def save_dataset(folder, rows):
 
 def test_it_learns_which_of_four_captions_paintings_and_photos_get(shared_data, tmp_path):
     captions = {
-        picture: own
+        image: own
         for folder, own in (("artemis", PAINTING), ("coco", PHOTO))
-        for picture in sorted((shared_data / folder).rglob("*.jpg"))[:10]
+        for image in sorted((shared_data / folder).rglob("*.jpg"))[:10]
     }
     data = save_dataset(tmp_path, [(path, text, "train") for path, own in captions.items() for text in own])
     small = ["--width", 128, "--layers", 2, "--max-steps", 100]  # the full size takes minutes
@@ -42,13 +42,13 @@ def test_it_learns_which_of_four_captions_paintings_and_photos_get(shared_data, 
     assert [(result["literal"], result["imaginative"]) for (result,) in results] == list(captions.values())
 
 
-def test_stock_smolvlm_names_what_is_in_a_picture_and_beats_a_file_that_does_not(tmp_path):
-    pictures = {path.stem: path for path in sample_pictures() if path.stem in ("cat", "rocket")}
+def test_stock_smolvlm_names_what_is_in_an_image_and_beats_a_file_that_does_not(tmp_path):
+    images = {path.stem: path for path in sample_pictures() if path.stem in ("cat", "rocket")}
     data = save_dataset(
-        tmp_path, [(path, f"A close view of a {name}.", "test") for name, path in pictures.items()]
+        tmp_path, [(path, f"A close view of a {name}.", "test") for name, path in images.items()]
     )
     (tmp_path / "wrong.json").write_text(
-        json.dumps([{"image_id": name, "caption": "A red bus."} for name in pictures])
+        json.dumps([{"image_id": name, "caption": "A red bus."} for name in images])
     )
     systems = ["--model", SMOLVLM.name, "--captions", tmp_path / "wrong.json", "--baseline", "none"]
     places = ["--data", data, "--cache", tmp_path / "cache", "-o", tmp_path / "report"]
@@ -56,6 +56,6 @@ def test_stock_smolvlm_names_what_is_in_a_picture_and_beats_a_file_that_does_not
         "tables"
     ]
     written = {row["image_id"]: row["generated_text"] for row in table["systems"][0]["captions"]}
-    assert all(name in written[path.name] for name, path in pictures.items())
+    assert all(name in written[path.name] for name, path in images.items())
     stock, wrong = table["subsets"][0]["rows"]
     assert stock["cscorer"]["value"] > 0.5 > wrong["cscorer"]["value"]

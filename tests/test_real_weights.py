@@ -39,7 +39,7 @@ PIP_INSTALL = [
     "--no-build-isolation",
     "--target",
 ]
-PICTURES = {path.stem: path for path in sample_pictures()}
+IMAGES = {path.stem: path for path in sample_pictures()}
 NAMED = {"cat": "cat", "coffee": "cup", "rocket": "rocket", "horse": "horse"}  # a word that its caption needs
 
 
@@ -50,11 +50,11 @@ def captioner():
 
 @pytest.fixture(scope="module")
 def captions(captioner):
-    results = captioner([PICTURES[name] for name in NAMED])
+    results = captioner([IMAGES[name] for name in NAMED])
     return {name: result for name, (result,) in zip(NAMED, results, strict=True)}
 
 
-def test_the_captions_are_sound_and_about_their_pictures(captions):
+def test_the_captions_are_sound_and_about_their_images(captions):
     for name, result in captions.items():
         assert_sound_result(result)
         assert NAMED[name] in result["literal"].lower()
@@ -64,13 +64,13 @@ def test_the_captions_are_sound_and_about_their_pictures(captions):
 
 
 def test_the_score_is_the_shipped_cscorers(captions):
-    scored = cscorer([captions["cat"]["imaginative"]], [PICTURES["cat"]], device="cpu")
+    scored = cscorer([captions["cat"]["imaginative"]], [IMAGES["cat"]], device="cpu")
     assert captions["cat"]["score"] == pytest.approx(scored["cscorer"], abs=1e-3)
 
 
 def test_zero_shot_writes_what_it_always_has_and_saves_small(tmp_path):
     captioner = pipeline("imagination-captioning", model=preset("zero-shot"), dtype="float32", device="cpu")
-    (result,) = captioner(PICTURES["coins"])
+    (result,) = captioner(IMAGES["coins"])
     assert result["literal"] == "A collection of coins are displayed, arranged in rows."
     assert result["imaginative"] == "The coins look like little figurines."
     assert result["score"] == pytest.approx(0.73, abs=0.01)
@@ -78,14 +78,14 @@ def test_zero_shot_writes_what_it_always_has_and_saves_small(tmp_path):
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 2**20
 
 
-def test_a_picture_gets_the_same_captions_alone_and_in_a_batch(captioner, captions):
-    assert captioner(PICTURES["rocket"]) == [captions["rocket"]]
+def test_an_image_gets_the_same_captions_alone_and_in_a_batch(captioner, captions):
+    assert captioner(IMAGES["rocket"]) == [captions["rocket"]]
 
 
 @pytest.mark.skipif(not can_pack(torch.int8), reason="needs an x86 CPU")
 def test_int8_sees_what_float32_sees(captioner):
     fast = pipeline("imagination-captioning", dtype="int8", device="cpu").model
-    settings, pixels = Settings.resolve(fast.config, num_candidates=1), [fast.prepare(PICTURES["cat"])]
+    settings, pixels = Settings.resolve(fast.config, num_candidates=1), [fast.prepare(IMAGES["cat"])]
     (rough,), (exact,) = (list(model.encode(pixels, settings)) for model in (fast, captioner.model))
     for ours, theirs in zip(rough, exact, strict=True):
         assert torch.cosine_similarity(ours.float(), theirs, -1).mean() > 0.98
@@ -98,28 +98,28 @@ def test_the_score_tells_a_fitting_simile_from_a_stray_one(captioner):
     similes = ["The cat looks like a little tiger.", "The rocket looks like a giant pencil."]
     model = captioner.model
     for_cat, for_rocket = (
-        model.scorer(model.prepare(PICTURES[name]).scorer, similes) for name in ("cat", "rocket")
+        model.scorer(model.prepare(IMAGES[name]).scorer, similes) for name in ("cat", "rocket")
     )
     assert for_cat[0] > 0.5 > for_cat[1]
     assert for_rocket[1] > 0.5 > for_rocket[0]
 
 
 def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
-    trunk, picture = captioner.model.decoders.trunk, load_image(PICTURES["cat"])
+    trunk, image = captioner.model.decoders.trunk, load_image(IMAGES["cat"])
     processor = AutoProcessor.from_pretrained(SMOLVLM.fetch())
     chat = "<|im_start|>User:<image>Describe it.<end_of_utterance>\nAssistant:"
-    stock = processor(text=chat, images=[picture], do_image_splitting=False, return_tensors="pt")
+    stock = processor(text=chat, images=[image], do_image_splitting=False, return_tensors="pt")
     instruction = trunk.instruction("Describe it.")
     ours = trunk.prefix(trunk.embed(torch.tensor([[processor.image_token_id] * 64])), instruction)
     assert torch.equal(ours, trunk.embed(stock["input_ids"]))
     # The processor resamples twice, by way of 2048 px.
-    assert (trunk.prepare(picture) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
+    assert (trunk.prepare(image) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
 
 
 def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
     captioner.save_pretrained(tmp_path)
     reloaded = AutoModel.from_pretrained(tmp_path, dtype="float32")
-    inputs = reloaded.prepare(PICTURES["cat"]).trunk[None], torch.tensor([[330, 2644, 335]])
+    inputs = reloaded.prepare(IMAGES["cat"]).trunk[None], torch.tensor([[330, 2644, 335]])
     assert torch.equal(reloaded(*inputs).logits, captioner.model(*inputs).logits)
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 25 * 2**20  # no backbone
 
@@ -132,7 +132,7 @@ sys.modules.update(dict.fromkeys(["imagination_captioning", "datasets", "evaluat
 from transformers import pipeline
 options = dict(trust_remote_code=True, dtype="float32", device="cpu")
 captioner = pipeline("imagination-captioning", "my-model.v1", **options)
-print(json.dumps(captioner([{str(PICTURES["cat"])!r}, "absent.jpg"], on_error="warn")))
+print(json.dumps(captioner([{str(IMAGES["cat"])!r}, "absent.jpg"], on_error="warn")))
 captioner.save_pretrained("saved")
 """
     settings = os.environ | {"HF_MODULES_CACHE": str(tmp_path / "modules")}
@@ -160,7 +160,7 @@ def test_an_install_captions_from_an_empty_folder_offline_and_in_silence(caption
     write_wheel(tmp_path)  # which test_export.py holds to the one that a build makes
     subprocess.run([*PIP_INSTALL, installed, tmp_path / WHEEL_NAME], check=True)
     empty.mkdir()
-    shutil.copy(PICTURES["cat"], empty)
+    shutil.copy(IMAGES["cat"], empty)
     program = """
 import json, imagination_captioning
 from transformers import pipeline

@@ -46,7 +46,7 @@ class ImaginationConfig(PreTrainedConfig):
     score_slope: float = 13.18
     scorer_heads: dict[str, Any] | None = None  # the fields of a `ScorerConfig`
 
-    # The shape of an encoded picture, which the checkpoint must know before it has the trunk.
+    # The shape of an encoded image, which the checkpoint must know before it has the trunk.
     picture_tokens: int = 64
     hidden_size: int = 576
 

@@ -26,7 +26,7 @@ from .decoders.prompted import PromptedDecoders
 from .pictures.images import ImageSource, load_image
 from .scoring.configuration import ScorerConfig
 from .scoring.heads import ScorerHeads
-from .scoring.judge import CosineScorer, HeadsScorer, PictureScorer
+from .scoring.judge import CosineScorer, HeadsScorer, ImageScorer
 from .selector import Caption, select
 from .settings import Settings, check_choice
 
@@ -38,23 +38,23 @@ _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 class AtOnce(NamedTuple):
     """How much of a batch a device takes in one go."""
 
-    pictures: int  # through the encoders and the scorer
+    images: int  # through the encoders and the scorer
     captions: int  # through the decoders, whose key-value cache must stay small
 
 
-# One picture fills a CPU's cores, and its score then does not depend on the batch.
-_ON_CPU, _ON_GPU = AtOnce(pictures=1, captions=32), AtOnce(pictures=32, captions=1024)
+# One image fills a CPU's cores, and its score then does not depend on the batch.
+_ON_CPU, _ON_GPU = AtOnce(images=1, captions=32), AtOnce(images=32, captions=1024)
 
 
 class Pixels(NamedTuple):
-    """One picture as each backbone sees it: `[3, size, size]`."""
+    """One image as each backbone sees it: `[3, size, size]`."""
 
     trunk: Tensor
     scorer: Tensor
 
 
 class Encoded(NamedTuple):
-    """What each backbone makes of one picture."""
+    """What each backbone makes of one image."""
 
     features: Tensor  # [tokens, width]
     embedding: Tensor  # [width]
@@ -66,7 +66,7 @@ class ImaginationModel(PreTrainedModel):
     config_class = ImaginationConfig
     config: ImaginationConfig
     decoders: Decoders
-    scorer: PictureScorer
+    scorer: ImageScorer
     main_input_name = "pixel_values"
     input_modalities = "image"
     _supports_sdpa = True
@@ -135,25 +135,25 @@ class ImaginationModel(PreTrainedModel):
         return Pixels(self.decoders.trunk.prepare(picture), self.scorer.encoder.prepare(picture))
 
     def forward(self, pixel_values: Tensor, input_ids: Tensor, style: str = "literal") -> CausalLMOutput:
-        """One decoder's logits after each token of a caption: `[pictures, tokens, vocabulary]`."""
+        """One decoder's logits after each token of a caption: `[images, tokens, vocabulary]`."""
         return CausalLMOutput(
             logits=self.decoders(self.decoders.trunk.encode(pixel_values), input_ids, style)
         )
 
     def caption(self, pictures: Iterable[Pixels], **parameters: Any) -> list[list[Caption]]:
-        """Caption pictures from `prepare`. The parameters and the results are the pipeline's."""
+        """Caption images from `prepare`. The parameters and the results are the pipeline's."""
         settings = Settings.resolve(self.config, **parameters)
         return list(self.caption_encoded(self.encode(pictures, settings), settings))
 
     @torch.inference_mode()
     def caption_encoded(self, pictures: Iterable[Encoded], settings: Settings) -> Iterator[list[Caption]]:
-        """As `caption`, for pictures from `encode` or from the feature cache."""
+        """As `caption`, for images from `encode` or from the feature cache."""
         at_once = self._at_once
         for batch in batched(pictures, max(1, at_once.captions // (settings.num_candidates + 1))):
             features = torch.stack([each.features for each in batch]).to(self.device)
             candidates = self.decoders.write(features, self.average_picture, settings)
             release_freed_memory()
-            for part in batched(zip(batch, candidates, strict=True), at_once.pictures):
+            for part in batched(zip(batch, candidates, strict=True), at_once.images):
                 embeddings = [encoded.embedding.to(self.device) for encoded, _ in part]
                 scores = self.scorer.against(embeddings, [written.imaginative for _, written in part])
                 yield from (
@@ -162,8 +162,8 @@ class ImaginationModel(PreTrainedModel):
 
     @torch.inference_mode()
     def encode(self, pictures: Iterable[Pixels], settings: Settings) -> Iterator[Encoded]:
-        """Each picture as soon as it comes. A literal caption needs no embedding, so that one is empty."""
-        for batch in batched(pictures, self._at_once.pictures):
+        """Each image as soon as it comes. A literal caption needs no embedding, so that one is empty."""
+        for batch in batched(pictures, self._at_once.images):
             tiles, pixels = map(torch.stack, zip(*batch, strict=True))
             is_scored = settings.style != "literal"
             embeddings = self.scorer.encoder.embed_images(pixels) if is_scored else torch.empty(len(batch), 0)

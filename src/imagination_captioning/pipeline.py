@@ -14,7 +14,7 @@ from transformers import Pipeline
 from .backbones.batches import batched
 from .modeling import ImaginationModel
 from .pictures.images import ImageError, ImageSource
-from .pictures.prefetch import around_errors, opened_ahead, or_error
+from .pictures.prefetch import around_errors, or_error, prefetched
 from .selector import Caption
 from .settings import Settings, check_choice, check_number
 
@@ -25,7 +25,7 @@ _DEFAULT_BATCH_SIZE = 8
 
 
 class ImaginationPipeline(Pipeline):
-    """Gives a picture a literal caption, a simile and its score, and chooses between the two.
+    """Gives an image a literal caption, a simile and its score, and chooses between the two.
 
     >>> pipeline("imagination-captioning")("painting.jpg", num_candidates=4)
     [{"generated_text": ..., "style": ..., "literal": ..., "imaginative": ..., "score": ..., "simile": ...}]
@@ -47,11 +47,11 @@ class ImaginationPipeline(Pipeline):
         self._check(self._batch_size, **self._forward_params)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
-        """One picture gives a list of dicts. Many give one such list each: lazily, if they come lazily."""
+        """One image gives a list of dicts. Many give one such list each: lazily, if they come lazily."""
         parameters = self._forward_params | self._sanitize_parameters(**parameters)[1]
         batch_size = self._batch_size if batch_size is None else batch_size
         self._check(batch_size, **parameters)
-        if _is_one_picture(inputs):
+        if _is_one_image(inputs):
             return next(self._stream([inputs], 1, **parameters))
         results = self._stream(inputs, batch_size or _DEFAULT_BATCH_SIZE, **parameters)
         return results if _comes_lazily(inputs) else list(results)
@@ -91,7 +91,7 @@ class ImaginationPipeline(Pipeline):
             # Each is opened before the next is asked for, since a generator may reuse or remove it.
             batches: Any = map(nullcontext, batched(map(prepare, images), batch_size))
         else:
-            batches = (opened_ahead(batch, prepare, self.device) for batch in batched(images, batch_size))
+            batches = (prefetched(batch, prepare, self.device) for batch in batched(images, batch_size))
         for batch in batches:
             with batch as opened, self.device_placement():
                 results = around_errors(work, opened)
@@ -105,9 +105,9 @@ def _comes_lazily(images: Iterable[ImageSource]) -> bool:
     return not isinstance(images, Sized) or isinstance(images, Dataset)
 
 
-def _is_one_picture(inputs: object) -> bool:
+def _is_one_image(inputs: object) -> bool:
     if isinstance(inputs, str | bytes | bytearray | memoryview | os.PathLike | Image.Image | Mapping):
         return True
-    if hasattr(inputs, "ndim"):  # an array is one picture, unless it is a stack of them or a column of paths
+    if hasattr(inputs, "ndim"):  # an array is one image, unless it is a stack of them or a column of paths
         return inputs.ndim in (2, 3)
     return not isinstance(inputs, Iterable | Dataset)

@@ -1,4 +1,4 @@
-"""What ships in the wheel: ready-made models and sample pictures."""
+"""What ships in the wheel: ready-made models and sample images."""
 
 import re
 from pathlib import Path
@@ -18,7 +18,7 @@ def preset(name: str) -> str:
 
 
 def sample_pictures() -> list[Path]:
-    """A few small public-domain and CC0 pictures. SOURCES.md, beside them, credits each."""
+    """A few small public-domain and CC0 images. SOURCES.md, beside them, credits each."""
     return sorted(path for path in (ASSETS / "samples").iterdir() if path.suffix in {".jpg", ".png"})
 
 

@@ -1,4 +1,4 @@
-"""Choose between a picture's literal caption and its similes."""
+"""Choose between an image's literal caption and its similes."""
 
 from typing import TypedDict
 

@@ -30,7 +30,7 @@ _STATISTICS = {
 
 @app.command()
 def stats(data: Data = None, as_json: AsJson = False) -> None:
-    """Count each source's similes (the paper's Table 2), by keyword and by kind. Needs no pictures."""
+    """Count each source's similes (the paper's Table 2), by keyword and by kind. Needs no images."""
     with data_sources(data) as specs:
         from imagination_captioning.data.statistics import source_statistics
 
@@ -53,7 +53,7 @@ def build(
     card: Annotated[Path | None, typer.Option(help="A dataset card to use as the README.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier build.")] = False,
 ) -> None:
-    """Write Parquet files with the pictures inside, which load_dataset(FOLDER) reads on its own."""
+    """Write Parquet files with the images inside, which load_dataset(FOLDER) reads on its own."""
     with data_sources(data) as specs:
         from imagination_captioning.data.export import check_destination, export, make_card
 
@@ -94,7 +94,7 @@ def encode(
         typer.Option(help="Default: as in training, float32 for the dual encoder and auto for the others."),
     ] = None,
 ) -> None:
-    """Cache what the frozen backbones make of each picture. Stop it at any time: the next run goes on."""
+    """Cache what the frozen backbones make of each image. Stop it at any time: the next run goes on."""
     from .ranks import Ranks
 
     with data_sources(data) as specs, Ranks() as ranks:
@@ -107,8 +107,8 @@ def encode(
 
         from .encode_run import encode_all, encode_share
 
-        paths = (path for spec in specs for path in spec.pictures(captions, split)[:limit])
-        pictures = list(dict.fromkeys(paths)) if ranks.is_first else []
+        paths = (path for spec in specs for path in spec.images(captions, split)[:limit])
+        images = list(dict.fromkeys(paths)) if ranks.is_first else []
         failures: set[str] = set()
         for kind, name, default, usual_dtype in (
             (DualEncoderFeatures, dual_encoder, SIGLIP, "float32"),
@@ -121,7 +121,7 @@ def encode(
             if not ranks.is_first:
                 ranks.serve(partial(encode_share, features))
                 continue
-            counts = encode_all(features, pictures, ranks, failures)
+            counts = encode_all(features, images, ranks, failures)
             report = {
                 "features": kind.KIND,
                 "backbone": features.backbone.name,

@@ -10,15 +10,15 @@ from imagination_captioning.features.feature_cache import FeatureCache, Outcome
 from .console import progress_bar, tell
 from .ranks import Ranks
 
-# Pictures for each rank between two reports. A rank that has finished its share waits for the others.
+# Images for each rank between two reports. A rank that has finished its share waits for the others.
 _SHARE_ON_CPU, _SHARE_ON_GPU = 8, 256
 
 
-def encode_all(features: FeatureCache, pictures: list[str], ranks: Ranks, failures: set[str]) -> Counter[str]:
+def encode_all(features: FeatureCache, images: list[str], ranks: Ranks, failures: set[str]) -> Counter[str]:
     """How many were encoded, cached and failed. An error not yet in `failures` is told, and added."""
     counts = Counter(encoded=0, cached=0, failed=0)
     with progress_bar() as bar:
-        for outcome in bar.track(_fill(features, pictures, ranks), len(pictures), description=features.KIND):
+        for outcome in bar.track(_fill(features, images, ranks), len(images), description=features.KIND):
             counts[outcome.status] += 1
             if outcome.error and outcome.error not in failures:
                 failures.add(outcome.error)
@@ -27,12 +27,12 @@ def encode_all(features: FeatureCache, pictures: list[str], ranks: Ranks, failur
     return counts
 
 
-def _fill(features: FeatureCache, pictures: list[str], ranks: Ranks) -> Iterator[Outcome]:
+def _fill(features: FeatureCache, images: list[str], ranks: Ranks) -> Iterator[Outcome]:
     step = ranks.count * (_SHARE_ON_CPU if features.device.type == "cpu" else _SHARE_ON_GPU)
-    for batch in batched(pictures, step):
+    for batch in batched(images, step):
         yield from ranks.map(partial(encode_share, features), batch)
 
 
-def encode_share(features: FeatureCache, pictures: Sequence[str]) -> list[Outcome]:
-    outcomes = {outcome.picture: outcome for outcome in features.fill(pictures)}
-    return [outcomes[picture] for picture in pictures]
+def encode_share(features: FeatureCache, images: Sequence[str]) -> list[Outcome]:
+    outcomes = {outcome.image: outcome for outcome in features.fill(images)}
+    return [outcomes[image] for image in images]

@@ -10,7 +10,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 @app.callback()
 def imagine() -> None:
-    """Caption pictures with similes, and study how captioners write."""
+    """Caption images with similes, and study how captioners write."""
 
 
 app.command()(caption)

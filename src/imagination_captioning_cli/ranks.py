@@ -1,6 +1,6 @@
-"""Spread a command's pictures over the processes that torchrun or `accelerate launch` has started.
+"""Spread a command's images over the processes that torchrun or `accelerate launch` has started.
 
-The first rank alone finds the pictures, keeps the results and prints. The others only work on what it deals
+The first rank alone finds the images, keeps the results and prints. The others only work on what it deals
 them. So nothing on disk depends on how many there were, and only the first needs the output's disk.
 """
 
@@ -14,7 +14,7 @@ import torch
 from torch import distributed
 
 Result = TypeVar("Result")
-Work = Callable[[Sequence[str]], Sequence[Result]]  # one result for each picture, in their order
+Work = Callable[[Sequence[str]], Sequence[Result]]  # one result for each image, in their order
 
 # The others wait while the first lists millions of files, or builds a dataset.
 _LONGEST_WAIT = timedelta(days=1)
@@ -38,13 +38,13 @@ class Ranks:
             return f"cuda:{int(os.environ['LOCAL_RANK']) % torch.cuda.device_count()}"
         return name
 
-    def map(self, work: Work[Result], pictures: Sequence[str]) -> Sequence[Result]:
-        """On the first rank: what `work(pictures)` would give, with every rank doing its share."""
+    def map(self, work: Work[Result], images: Sequence[str]) -> Sequence[Result]:
+        """On the first rank: what `work(images)` would give, with every rank doing its share."""
         if self.count == 1:
-            return work(pictures)
-        own = self._deal([pictures[rank :: self.count] for rank in range(self.count)])
+            return work(images)
+        own = self._deal([images[rank :: self.count] for rank in range(self.count)])
         shares = self._collect(work(own))
-        return [shares[place % self.count][place // self.count] for place in range(len(pictures))]
+        return [shares[place % self.count][place // self.count] for place in range(len(images))]
 
     def serve(self, work: Work[Any]) -> None:
         """On the others: take part in each `map`, until `dismiss`."""

@@ -48,7 +48,7 @@ def score(
     dtype: Annotated[str, typer.Option(help="float32, bfloat16 or float16.")] = "float32",
     as_json: AsJson = False,
 ) -> None:
-    """Score captions against their pictures, from 0 to 1, and show which part of a caption is weak."""
+    """Score captions against their images, from 0 to 1, and show which part of a caption is weak."""
     failures: list[str] = []
 
     def report(problem: str) -> None:
@@ -56,11 +56,11 @@ def score(
         tell(f"skipped {problem}", style="yellow")
 
     with one_line_errors():
-        from imagination_captioning.files.captioned_images import captioned_pictures
+        from imagination_captioning.files.captioned_images import captioned_images
         from imagination_captioning.metrics.cscorer import Scorer
 
         if sources := _file_and_folder(inputs):
-            pairs = captioned_pictures(*sources, column, id_column, report)
+            pairs = captioned_images(*sources, column, id_column, report)
         else:
             pairs = [(inputs[0], caption) for caption in inputs[1:]]
         scorer = Scorer(model, device, dtype, on_error="warn" if sources else "raise")
@@ -83,7 +83,7 @@ def score(
 
 
 def _file_and_folder(inputs: list[str]) -> tuple[Path, Path] | None:
-    """The captions and the folder of their pictures, or None where the inputs are a picture and captions."""
+    """The captions and the folder of their images, or None where the inputs are an image and captions."""
     first, *rest = (Path(text) for text in inputs)
     if not (first.suffix.lower() in _CAPTION_FILES or first.is_dir()):
         if not rest:

@@ -16,7 +16,7 @@ from imagination_captioning.settings import Settings
 
 pytestmark = pytest.mark.skipif(not can_pack(torch.float32), reason="needs an x86 CPU")
 
-PICTURES = sample_pictures()[:3]
+IMAGES = sample_pictures()[:3]
 KINDS = pytest.mark.parametrize("kind", [FrozenLinear, Int8Linear])
 
 
@@ -105,14 +105,14 @@ def test_int8_reaches_the_encoders_and_gives_sound_captions(in_int8):
     for part in (model.decoders.trunk.vision, model.scorer.encoder):
         kinds = {type(each) for each in part.modules() if isinstance(each, FrozenLinear)}
         assert kinds == {Int8Linear}
-    for (result,) in in_int8(PICTURES):
+    for (result,) in in_int8(IMAGES):
         assert_sound_result(result)
 
 
 def test_int8_is_neither_saved_nor_taken_for_another_dtype(in_int8, tiny_pipeline, tiny_checkpoint, tmp_path):
     in_int8.save_pretrained(tmp_path)
     reloaded = pipeline("imagination-captioning", model=str(tmp_path), dtype="float32", device="cpu")
-    assert reloaded(PICTURES) == tiny_pipeline(PICTURES)
+    assert reloaded(IMAGES) == tiny_pipeline(IMAGES)
     automatic = pipeline("imagination-captioning", model=tiny_checkpoint, device="cpu").model
     settings = Settings.resolve(automatic.config)
     assert run_id(in_int8.model, settings) != run_id(automatic, settings)

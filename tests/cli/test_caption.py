@@ -22,12 +22,12 @@ NAMES = ["pictures/000000000139.jpg", "pictures/Été.JPG", "pictures/deep/cat.j
 
 @pytest.fixture
 def caption(tiny_checkpoint, tmp_path, monkeypatch):
-    """Runs the command in a folder that holds the pictures in NAMES."""
+    """Runs the command in a folder that holds the images in NAMES."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / ".assets"))
     Path("pictures/deep").mkdir(parents=True)
-    for name, picture in zip(NAMES, sample_pictures(), strict=False):
-        shutil.copy(picture, name)
+    for name, image in zip(NAMES, sample_pictures(), strict=False):
+        shutil.copy(image, name)
     Path("pictures/notes.md").write_text("not a picture")
     Path("pictures/._Été.JPG").write_text("what macOS leaves behind")
     model = ["--model", tiny_checkpoint, "--dtype", "float32"]
@@ -41,7 +41,7 @@ def expected(caption, tiny_pipeline):
 
 @pytest.fixture
 def opened(monkeypatch):
-    """The pictures that the model is given from here on."""
+    """The images that the model is given from here on."""
     names, prepare = [], ImaginationModel.prepare
 
     def noting(model, image):
@@ -101,7 +101,7 @@ def test_the_audit_reads_back_every_format(caption, expected, arguments, written
     assert not [*Path().rglob("*.partial"), *Path().rglob("*.tmp")]
 
 
-def test_coco_results_number_the_pictures_that_coco_numbers(caption):
+def test_coco_results_number_the_images_that_coco_numbers(caption):
     caption("pictures", "-o", "out.json")
     assert [row["image_id"] for row in json.loads(Path("out.json").read_text())] == [139, *NAMES[1:]]
 
@@ -147,7 +147,7 @@ def test_existing_text_files_are_kept_unless_told_otherwise(caption, expected):
     assert mine.read_text() == expected[NAMES[1]]["generated_text"] + "\n"
 
 
-def test_two_pictures_never_share_a_text_file(caption):
+def test_two_images_never_share_a_text_file(caption):
     shutil.copy(NAMES[0], "pictures/deep/cat.png")
     result = caption("pictures", "--format", "txt")
     assert result.exit_code == 1
@@ -186,7 +186,7 @@ def test_bad_input_gets_one_line(caption, arguments, message):
 
 
 def test_a_killed_run_goes_on_where_it_stopped(caption, expected, opened, tiny_checkpoint):
-    os.mkfifo("slow.png")  # the run waits on this, with every picture before it saved
+    os.mkfifo("slow.png")  # the run waits on this, with every image before it saved
     arguments = ["pictures", "slow.png", "-o", "out.jsonl", "--batch-size", "1"]
     imagine = [Path(sys.executable).with_name("imagine"), "caption", "--model", tiny_checkpoint]
     with subprocess.Popen([*imagine, "--dtype", "float32", *arguments], stderr=subprocess.PIPE) as run:

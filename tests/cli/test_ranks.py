@@ -16,7 +16,7 @@ from imagination_captioning import sample_pictures
 from imagination_captioning_cli.main import app
 from imagination_captioning_cli.ranks import Ranks
 
-# Each rank lists what it opens, and the second is killed at the picture that DIE_AT names.
+# Each rank lists what it opens, and the second is killed at the image that DIE_AT names.
 RANK = """
 import os, signal
 from pathlib import Path
@@ -42,8 +42,8 @@ NAMES = [f"{number}.jpg" for number in range(7)]
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("pictures").mkdir()
-    for name, picture in zip(NAMES, sample_pictures(), strict=False):
-        shutil.copyfile(picture, f"pictures/{name}")
+    for name, image in zip(NAMES, sample_pictures(), strict=False):
+        shutil.copyfile(image, f"pictures/{name}")
     Path("rank.py").write_text(RANK)
 
 
@@ -61,7 +61,7 @@ def opened(rank):
     return Path(f"opened-{rank}").read_text().split()
 
 
-def test_two_ranks_caption_each_picture_once_and_as_one_does(caption):
+def test_two_ranks_caption_each_image_once_and_as_one_does(caption):
     Path("pictures/3.jpg").write_text("not a picture")
     run = launch(TWO_RANKS, *caption, "--batch-size", "2", "-o", "two.csv")
     alone = CliRunner().invoke(app, [*caption, "-o", "one.csv"])
@@ -82,7 +82,7 @@ def test_a_run_that_lost_a_rank_goes_on_with_another_number_of_them(caption):
     assert [Path(row["file"]).name for row in rows] == NAMES
 
 
-def test_two_ranks_encode_each_picture_once(tiny_siglip, tiny_trunk):
+def test_two_ranks_encode_each_image_once(tiny_siglip, tiny_trunk):
     Path("pictures/captions.csv").write_text("image,caption\n" + "".join(f"{n},A thing.\n" for n in NAMES))
     backbones = ["--dual-encoder", tiny_siglip.name, "--trunk", tiny_trunk.name]
     encode = ["data", "encode", "--data", "custom:pictures", *backbones, "--cache", "cache", "--json"]

@@ -16,7 +16,7 @@ def rows(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-def test_a_picture_and_its_captions_get_the_metrics_own_figures(score, colours, converged_scorer):
+def test_an_image_and_its_captions_get_the_metrics_own_figures(score, colours, converged_scorer):
     captions = [
         "The large red cat looks like a cloud in the river.",
         "The large red cat looks like a cloud in",
@@ -33,7 +33,7 @@ def test_the_table_shows_the_parts_and_keeps_text_as_text(score, colours):
     assert all(part in printed for part in ("subject", "predicate", "penalty", r"[red]cat\x1b"))
 
 
-def test_a_file_and_a_folder_go_on_past_a_missing_picture(score, colours, tmp_path):
+def test_a_file_and_a_folder_go_on_past_a_missing_image(score, colours, tmp_path):
     (tmp_path / "mine.csv").write_text(
         "Image;Caption\nTEST-CAT.png;A cat\ngone.png;A dog\ntest-sky;The sky\n"
     )

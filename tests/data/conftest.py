@@ -14,7 +14,7 @@ def own_datasets_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def load_rows():
-    """Every row of a dataset with its split, and the picture as its path."""
+    """Every row of a dataset with its split, and the image as its path."""
 
     def load(config, data_dir=None, dataset="idc-i", **options):
         if dataset == "idc-i":

@@ -93,7 +93,7 @@ def test_a_relative_folder_follows_the_working_directory(lay_out, load_rows, mon
         assert load_rows("custom", "d")[0]["caption"] == place
 
 
-def test_missing_pictures_are_counted_or_kept(lay_out, load_rows):
+def test_missing_images_are_counted_or_kept(lay_out, load_rows):
     folder = lay_out({"a.png": 0, "c.csv": "image,caption\na.png,x\nb.png,y\nb.png,z\nc.png,w\n"})
     with pytest.warns(UserWarning, match="dropped 3 captions of 2 missing pictures, such as b.png"):
         assert len(load_rows("custom", folder)) == 1
@@ -101,7 +101,7 @@ def test_missing_pictures_are_counted_or_kept(lay_out, load_rows):
     assert [row["image"] is None for row in kept["train"]] == [False, True, True, True]
 
 
-def test_a_split_with_one_picture_loses_its_rows_with_a_warning(lay_out, load_rows):
+def test_a_split_with_one_image_loses_its_rows_with_a_warning(lay_out, load_rows):
     rows = [(f"{n}.png", f"Thing {n} looks like toy {n}", "test" if n == 0 else "train") for n in range(3)]
     folder = lay_out({"c.csv": [("image", "caption", "split"), *rows]})
     with pytest.warns(UserWarning, match="dropped 1 of 1 similes in the test split"):

@@ -50,7 +50,7 @@ def test_bad_input_ends_in_one_line(arguments, cause, tmp_path, monkeypatch):
     assert cause in line
 
 
-def test_a_build_holds_its_pictures_and_its_null_ones(own, tmp_path):
+def test_a_build_holds_its_images_and_its_null_ones(own, tmp_path):
     result = imagine_data(
         "build", "--data", f"custom:{own}", "--missing-images", "keep", "-o", tmp_path / "out"
     )

@@ -20,14 +20,14 @@ LAYOUTS = {
 def makers(request, lay_out, tmp_path, monkeypatch):
     """Archives in the makers' layout on a loopback server. Gives the config, the files and the requests."""
     config, served = request.param, tmp_path / "served"
-    captions_name, pictures_name = LAYOUTS[config]
+    captions_name, images_name = LAYOUTS[config]
     for number, split in enumerate(("train", "val")):
         content = {
             "images": [{"id": number, "file_name": f"{split}.jpg"}],
             "annotations": [{"image_id": number, "caption": f"It looks like {split}"}],
         }
         lay_out({captions_name.format(split): json.dumps(content)}, under="0")
-        lay_out({f"{pictures_name.format(split)}/{split}.jpg": 0}, under=str(number + 1))
+        lay_out({f"{images_name.format(split)}/{split}.jpg": 0}, under=str(number + 1))
     paths = [urlsplit(url).path for url in SOURCES[config].downloads]
     for number, path in enumerate(paths):
         shutil.make_archive(f"{served}{path}".removesuffix(".zip"), "zip", tmp_path / str(number))
@@ -49,7 +49,7 @@ def test_without_a_folder_the_archives_are_downloaded_once(makers, streaming):
     assert requests == []
 
 
-def test_statistics_download_no_pictures(makers):
+def test_statistics_download_no_images(makers):
     config, _, requests = makers
     assert source_statistics(DataSpec(config))[0].imaginative_captions == 2
     assert {"annotations" in path for path in requests} == {True}

@@ -6,18 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imagination_captioning.data.fakes import FAKE_KINDS, donors, hard_fakes, mistakes, paper_fakes
-from imagination_captioning.data.records import Picture
+from imagination_captioning.data.records import CaptionedImage
 from imagination_captioning.text.anomalies import is_unfinished, stutters
 from imagination_captioning.text.similes import KEYWORDS
 from imagination_captioning.text.words import split_words
 
 
 def rows_of(captions):
-    """`captions` are (picture, text)."""
-    pictures = {name: Picture("custom", str(name), None) for name, _ in captions}
+    """`captions` are (image, text)."""
+    images = {name: CaptionedImage("custom", str(name), None) for name, _ in captions}
     for name, text in captions:
-        pictures[name].add(text)
-    return [row for picture in pictures.values() for row in picture.rows("imaginative")]
+        images[name].add(text)
+    return [row for image in images.values() for row in image.rows("imaginative")]
 
 
 def made_up(count):
@@ -83,7 +83,7 @@ SIMILE = st.builds(
 
 @pytest.mark.parametrize("recipe", [paper_fakes, hard_fakes])
 @given(captions=st.lists(st.tuples(st.integers(0, 3), SIMILE), min_size=1, max_size=8))
-def test_no_fake_is_a_real_caption_of_its_picture(recipe, captions):
+def test_no_fake_is_a_real_caption_of_its_image(recipe, captions):
     rows = rows_of(captions)
     for row, fakes in zip(rows, recipe(rows, Random(0)), strict=True):
         truths = [split_words(other.caption) for other in rows if other.image_id == row.image_id]

@@ -137,7 +137,7 @@ def test_all_joins_the_sources_and_keeps_a_shared_photo_in_one_split(lay_out, lo
         "C:\\me\\pics\\Café.png",
     ],
 )
-def test_custom_finds_a_picture_however_it_is_named(lay_out, load_rows, spelling):
+def test_custom_finds_an_image_however_it_is_named(lay_out, load_rows, spelling):
     table = f"\ufeffMy pictures;\n\nImage;Caption\n{spelling};A cup, full\n;\npics/Café.png;A cup\n"
     rows = load_rows("custom", lay_out({"pics/Café.png": 0, "List.CSV": table, "prices.csv": "a,b\n1,2\n"}))
     assert pick(rows, "image_id", "caption") == [("pics/Café.png", "A cup"), ("pics/Café.png", "A cup, full")]
@@ -228,9 +228,9 @@ def test_a_folder_that_is_not_there_is_named(load_rows, tmp_path):
 
 def test_the_real_artemis_has_every_painting_in_its_listed_split(shared_data, load_rows):
     rows = load_rows("artemis", shared_data / "artemis", missing_images="keep")
-    pictured = Counter(split for _, split in {(row["image"], row["split"]) for row in rows if row["image"]})
-    assert (pictured["validation"], pictured["test"]) == (350, 354)
-    assert 7900 < pictured["train"] <= 7960  # the filters leave a few paintings without a caption
+    imaged = Counter(split for _, split in {(row["image"], row["split"]) for row in rows if row["image"]})
+    assert (imaged["validation"], imaged["test"]) == (350, 354)
+    assert 7900 < imaged["train"] <= 7960  # the filters leave a few paintings without a caption
     assert {row["split"] for row in rows if not row["image"]} == {"train"}
 
 

@@ -34,8 +34,8 @@ def test_the_rule_agrees_with_the_model_labelled_captions_as_the_docs_say(shared
     captions = {
         hashlib.sha256(caption.encode()).hexdigest()[:16]: caption
         for source in {label["source"] for label in labels}
-        for picture in local_copies(source, shared_data / source)[0].read(seed=0)
-        for caption in picture.captions
+        for image in local_copies(source, shared_data / source)[0].read(seed=0)
+        for caption in image.captions
     }
     agreed = [simile_kind(split_simile(captions[label["sha256"]])) == label["kind"] for label in labels]
     assert (sum(agreed), len(agreed)) == (88, 100)

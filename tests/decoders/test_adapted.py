@@ -10,11 +10,11 @@ from transformers import AutoModel, DynamicCache, Idefics3ForConditionalGenerati
 
 from imagination_captioning import sample_pictures
 from imagination_captioning.decoding.rules.drafts import GRACE_TOKENS, STOP
-from imagination_captioning.decoding.rules.guarded import LearntLiteralDraft, LearntSimileDraft
+from imagination_captioning.decoding.rules.guarded import GuardedLiteralDraft, GuardedSimileDraft
 from imagination_captioning.text.comparisons import is_insulting, is_tautology, shortlist
 from imagination_captioning.text.similes import split_simile
 
-PICTURES = sample_pictures()[:3]
+IMAGES = sample_pictures()[:3]
 PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [",", "-", "'s", "s", "ly", " resemble"]
 
 
@@ -24,7 +24,7 @@ def captioner(tiny_captioner):
 
 
 def features_of(model):
-    return model.decoders.trunk.encode(torch.stack([model.prepare(picture).trunk for picture in PICTURES]))
+    return model.decoders.trunk.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
 
 
 def write(draft, text):
@@ -42,9 +42,7 @@ def test_packed_captions_get_the_logits_that_each_gets_alone(captioner):
         [(0, [80, 81, 82])],
     ]
     alone = [
-        decoders.read(features[[picture]], [[caption]])
-        for picture, own in enumerate(captions)
-        for caption in own
+        decoders.read(features[[image]], [[caption]]) for image, own in enumerate(captions) for caption in own
     ]
     torch.testing.assert_close(decoders.read(features, captions), torch.cat(alone), atol=1e-4, rtol=1e-4)
     written = decoders(features[:1], torch.tensor([[60, 61, 62]]), "imaginative")[0]
@@ -77,7 +75,7 @@ def test_logits_are_the_stock_trunks_with_one_adapter_merged_in_after_the_prefix
 @pytest.mark.parametrize("mixed", [False, True])
 def test_the_adapters_get_gradients_after_captioning_and_in_mixed_precision(tiny_captioner, mixed):
     model = AutoModel.from_pretrained(tiny_captioner, dtype="float32")
-    pixels = model.prepare(PICTURES[0])
+    pixels = model.prepare(IMAGES[0])
     model.caption([pixels])
     with torch.autocast("cpu", enabled=mixed):
         model(pixels.trunk[None], torch.tensor([[40, 300, 280]])).logits.float().square().mean().backward()
@@ -88,7 +86,7 @@ def test_a_saved_pipeline_gives_the_same_captions_alone_and_in_a_batch(captioner
     captioner.save_pretrained(tmp_path)
     model, report = AutoModel.from_pretrained(tmp_path, dtype="float32", output_loading_info=True)
     assert not any(report.values())
-    assert [model.caption([model.prepare(picture)])[0] for picture in PICTURES] == captioner(PICTURES)
+    assert [model.caption([model.prepare(image)])[0] for image in IMAGES] == captioner(IMAGES)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +94,7 @@ def test_a_saved_pipeline_gives_the_same_captions_alone_and_in_a_batch(captioner
     [{"max_new_tokens": 1}, {"subject": "The sky"}, {"subject": "He sits as if"}, {"guidance": 5}],
 )
 def test_every_candidate_is_sound_and_the_best_comes_first(captioner, parameters):
-    for results in captioner(PICTURES, num_return_sequences=5, **parameters):
+    for results in captioner(IMAGES, num_return_sequences=5, **parameters):
         assert [each["score"] for each in results] == sorted(
             (each["score"] for each in results), reverse=True
         )
@@ -109,7 +107,7 @@ def test_every_candidate_is_sound_and_the_best_comes_first(captioner, parameters
 def test_a_forced_style_skips_the_other_decoder_in_bfloat16_too(tiny_captioner):
     captioner = pipeline("imagination-captioning", model=str(tiny_captioner), dtype="bfloat16")
     for style, other in (("literal", "imaginative"), ("imaginative", "literal")):
-        (result,) = captioner(PICTURES[0], style=style)
+        (result,) = captioner(IMAGES[0], style=style)
         assert_sound(result[style], imaginative=style == "imaginative")
         assert result[other] is None
 
@@ -119,7 +117,7 @@ def test_a_forced_style_skips_the_other_decoder_in_bfloat16_too(tiny_captioner):
 )
 def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, subject):
     random = Random(seed)
-    draft, favourites = LearntSimileDraft(subject, limit), random.sample(PIECES, 5)
+    draft, favourites = GuardedSimileDraft(subject, limit), random.sample(PIECES, 5)
     for _ in range(limit + GRACE_TOKENS + 2):
         if not draft.steer(lambda _: random.random() ** 8) and not draft.done:
             wishes = [*random.sample(favourites, 5), *random.sample(PIECES, len(PIECES)), STOP]
@@ -145,28 +143,28 @@ def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, s
     ],
 )
 def test_a_learnt_draft_refuses(written, refused):
-    draft = write(LearntSimileDraft("", 30), written)
+    draft = write(GuardedSimileDraft("", 30), written)
     assert draft.allows(" red")
     assert not draft.allows(refused)
 
 
 @pytest.mark.parametrize(
-    ("chance", "limit", "may_end"), [(0.6, 30, True), (0.05, 30, False), (0.05, 3, True)]
+    ("probability", "limit", "may_end"), [(0.6, 30, True), (0.05, 30, False), (0.05, 3, True)]
 )
-def test_a_literal_caption_ends_when_that_is_likelier_than_going_on_or_is_due(chance, limit, may_end):
-    draft = write(LearntLiteralDraft([], limit), "A dog runs")
-    draft.steer(lambda _: chance)
+def test_a_literal_caption_ends_when_that_is_likelier_than_going_on_or_is_due(probability, limit, may_end):
+    draft = write(GuardedLiteralDraft([], limit), "A dog runs")
+    draft.steer(lambda _: probability)
     assert draft.allows(STOP) == may_end
 
 
 def test_guidance_moves_the_similes_and_not_the_literal_caption(captioner):
-    plain, guided = ([best for best, *_ in captioner(PICTURES, guidance=each)] for each in (0, 10))
+    plain, guided = ([best for best, *_ in captioner(IMAGES, guidance=each)] for each in (0, 10))
     assert [each["literal"] for each in plain] == [each["literal"] for each in guided]
     assert [each["imaginative"] for each in plain] != [each["imaginative"] for each in guided]
 
 
 def test_an_action_may_be_compared_to_a_clause():
-    assert write(LearntSimileDraft("", 30), "The boy holds the racket as if it were a guitar").allows(STOP)
+    assert write(GuardedSimileDraft("", 30), "The boy holds the racket as if it were a guitar").allows(STOP)
 
 
 @pytest.mark.parametrize(
@@ -212,13 +210,13 @@ def test_the_shortlist_drops_a_guess():
 
 @pytest.mark.parametrize("subject", ["", "The sky"])
 def test_a_draft_weighs_only_its_comparison_and_varies_it_only_if_the_subject_is_the_users(subject):
-    draft = LearntSimileDraft(subject, 30)
+    draft = GuardedSimileDraft(subject, 30)
     for piece in [*([] if subject else [" The", " sky"]), " looks", " like"]:
         assert draft.is_varied
         draft.steer(lambda _: 0.1)
         draft.write(piece)
     assert draft.is_varied == bool(subject)
-    for piece, chance in ((" milk", 0.2), (STOP, 0.5)):
-        draft.steer(lambda _, chance=chance: chance)
+    for piece, probability in ((" milk", 0.2), (STOP, 0.5)):
+        draft.steer(lambda _, probability=probability: probability)
         draft.write(piece)
-    assert draft.sureness == pytest.approx(0.1)
+    assert draft.confidence == pytest.approx(0.1)

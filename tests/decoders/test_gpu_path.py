@@ -11,7 +11,7 @@ from imagination_captioning.decoders import graphed_cache
 from imagination_captioning.decoders.graphed_cache import Graphs
 from imagination_captioning.metrics.cscorer import cscorer
 
-PICTURES = sample_pictures()[:5]
+IMAGES = sample_pictures()[:5]
 needs_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
@@ -53,11 +53,11 @@ def assert_same(found, expected):
 )
 def test_replayed_steps_write_what_plain_ones_do_batch_after_batch(checkpoint, recorded, parameters):
     captioner = load(checkpoint, batch_size=2, **parameters)
-    expected = captioner(PICTURES)
+    expected = captioner(IMAGES)
     captioner.model.decoders.graphs = Graphs()
-    assert_same(captioner(PICTURES), expected)
+    assert_same(captioner(IMAGES), expected)
     count = len(recorded)
-    assert_same(captioner(PICTURES[:4]), expected[:4])
+    assert_same(captioner(IMAGES[:4]), expected[:4])
     assert 0 < count == len(recorded)
 
 
@@ -66,17 +66,17 @@ def test_a_cache_that_outgrows_its_room_is_recorded_again_and_few_recordings_are
 ):
     monkeypatch.setattr(graphed_cache, "_SHAPES_KEPT", 1)
     captioner = load(tiny_checkpoint, num_return_sequences=24)
-    expected = captioner(PICTURES[:1])
+    expected = captioner(IMAGES[:1])
     graphs = captioner.model.decoders.graphs = Graphs()
-    assert_same(captioner(PICTURES[:1]), expected)
+    assert_same(captioner(IMAGES[:1]), expected)
     assert len(recorded) > len(graphs.recordings) == 1
 
 
-def test_encoding_and_scoring_many_pictures_at_once_changes_nothing(checkpoint, monkeypatch):
+def test_encoding_and_scoring_many_images_at_once_changes_nothing(checkpoint, monkeypatch):
     captioner = load(checkpoint, num_return_sequences=3)
-    expected = captioner(PICTURES)
+    expected = captioner(IMAGES)
     monkeypatch.setattr(modeling, "_ON_CPU", modeling._ON_GPU)
-    assert_same(captioner(PICTURES), expected)
+    assert_same(captioner(IMAGES), expected)
 
 
 def test_a_graph_is_refused_where_it_cannot_run(tiny_checkpoint, tiny_paper):
@@ -91,12 +91,12 @@ def test_a_real_graph_writes_what_the_gpu_writes_without_one(checkpoint):
     plain, graphed = (
         load(checkpoint, device="cuda", cuda_graph=each, batch_size=2) for each in (False, True)
     )
-    assert_same(graphed(PICTURES, num_return_sequences=4), plain(PICTURES, num_return_sequences=4))
+    assert_same(graphed(IMAGES, num_return_sequences=4), plain(IMAGES, num_return_sequences=4))
 
 
 @needs_a_gpu
 def test_a_gpu_scores_as_a_cpu_does(tiny_scorer):
     cpu, gpu = (
-        cscorer(["A red cat"], PICTURES[:1], model=tiny_scorer, device=each) for each in ("cpu", "cuda")
+        cscorer(["A red cat"], IMAGES[:1], model=tiny_scorer, device=each) for each in ("cpu", "cuda")
     )
     assert gpu["scores"] == pytest.approx(cpu["scores"], abs=1e-2)

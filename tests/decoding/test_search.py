@@ -11,12 +11,12 @@ from transformers import pipeline
 
 from imagination_captioning import sample_pictures
 from imagination_captioning.decoders.packed_cache import PackedCache
-from imagination_captioning.decoding.probabilities import fetch_chances
+from imagination_captioning.decoding.probabilities import fetch_next_tokens
 from imagination_captioning.decoding.rules.drafts import GRACE_TOKENS, STOP, LiteralDraft
-from imagination_captioning.decoding.rules.zero_shot import SimileDraft
-from imagination_captioning.decoding.search import Row, _choose
+from imagination_captioning.decoding.rules.zero_shot import ZeroShotSimileDraft
+from imagination_captioning.decoding.search import Beam, _choose
 
-PICTURES = sample_pictures()[:3]
+IMAGES = sample_pictures()[:3]
 PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [
     ",",
     "-",
@@ -29,10 +29,10 @@ PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [
 ]
 
 
-def dictate(draft, text, chance=0.0):
-    """Write `text` a word at a time, as a model would that has this `chance` of doing anything else."""
+def dictate(draft, text, probability=0.0):
+    """Write `text` a word at a time, as a model would that has this `probability` of doing anything else."""
     for word in text.split():
-        draft.steer(lambda _: chance)
+        draft.steer(lambda _: probability)
         if draft.done:
             break
         assert draft.allows(f" {word}"), (draft.text, word)
@@ -43,13 +43,13 @@ def dictate(draft, text, chance=0.0):
 def test_captions_packed_behind_one_prefix_get_the_logits_that_each_gets_alone(tiny_pipeline):
     model = tiny_pipeline.model
     decoders, trunk, styles = model.decoders, model.decoders.trunk, ["literal", "imaginative"]
-    features = trunk.encode(torch.stack([model.prepare(picture).trunk for picture in PICTURES]))
+    features = trunk.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
     tags = torch.tensor([[0, 0], [1, 1], [1, 2]])  # decoder and caption
-    tokens = torch.randint(5, 300, (len(PICTURES), 3, 6), generator=torch.Generator().manual_seed(0))
+    tokens = torch.randint(5, 300, (len(IMAGES), 3, 6), generator=torch.Generator().manual_seed(0))
 
     cache = PackedCache(trunk)
     cache.start(features, [decoders._prompt(style) for style in styles])
-    steps = [cache.extend(step, tags.expand(len(PICTURES), -1, -1)) for step in tokens.unbind(-1)]
+    steps = [cache.extend(step, tags.expand(len(IMAGES), -1, -1)) for step in tokens.unbind(-1)]
     packed = trunk.head(torch.stack(steps, dim=2))
 
     for decoder, caption in tags:
@@ -57,30 +57,30 @@ def test_captions_packed_behind_one_prefix_get_the_logits_that_each_gets_alone(t
         torch.testing.assert_close(packed[:, caption], alone, atol=1e-4, rtol=1e-4)
 
 
-def test_a_picture_is_encoded_and_read_once_for_all_its_captions(tiny_pipeline):
+def test_an_image_is_encoded_and_read_once_for_all_its_captions(tiny_pipeline):
     trunk, tiles, steps = tiny_pipeline.model.decoders.trunk, [], []
     with (
         trunk.vision.register_forward_pre_hook(lambda _, args: tiles.append(len(args[0]))),
         trunk.language.register_forward_pre_hook(lambda _, args: steps.append(len(args[0]))),
     ):
-        tiny_pipeline(PICTURES, num_candidates=4, guidance=0)
-    assert sum(tiles) == len(PICTURES)
+        tiny_pipeline(IMAGES, num_candidates=4, guidance=0)
+    assert sum(tiles) == len(IMAGES)
     prefix, _, *written = steps
-    assert prefix == len(PICTURES) * trunk.prefix(torch.zeros(1, 4, 32), []).shape[1]
+    assert prefix == len(IMAGES) * trunk.prefix(torch.zeros(1, 4, 32), []).shape[1]
     # Then one token for each caption that is not finished, and no padding.
-    assert written[0] == 5 * len(PICTURES) > written[-1]
+    assert written[0] == 5 * len(IMAGES) > written[-1]
     assert written == sorted(written, reverse=True)
 
 
-def test_the_average_picture_is_read_once_and_again_when_it_changes(tiny_checkpoint):
+def test_the_average_image_is_read_once_and_again_when_it_changes(tiny_checkpoint):
     captioner = pipeline("imagination-captioning", model=tiny_checkpoint, dtype="float32", device="cpu")
     passes = []
     captioner.model.decoders.trunk.language.register_forward_hook(lambda *_: passes.append(1))
-    first, passes_at_first = captioner(PICTURES[0]), len(passes)
-    assert captioner(PICTURES[0]) == first
+    first, passes_at_first = captioner(IMAGES[0]), len(passes)
+    assert captioner(IMAGES[0]) == first
     assert len(passes) == 2 * passes_at_first - 1
     captioner.model.average_picture.data.neg_()
-    assert captioner(PICTURES[0]) != first
+    assert captioner(IMAGES[0]) != first
 
 
 class Refusing:
@@ -108,23 +108,25 @@ def test_asking_the_rules_lazily_chooses_what_asking_about_every_token_would(
     drawn = Random(seed).choices(plausible, scores.softmax(-1).tolist())[0]
 
     vocabulary = SimpleNamespace(pieces=range(100), find=list)
-    row = Row(0, Refusing(refused), Random(seed) if samples else None)
-    chosen = _choose(row, vocabulary, fetch_chances(table, [1], set())[0], guidance)
+    row = Beam(0, Refusing(refused), Random(seed) if samples else None)
+    chosen = _choose(row, vocabulary, fetch_next_tokens(table, [1], set())[0], guidance)
     assert chosen == (drawn if samples else plausible[scores.argmax()])
 
 
 def test_a_token_that_the_rules_asked_about_comes_with_the_next_step_unasked():
     table, watched = torch.arange(200.0).view(2, 100).log_softmax(-1), set()
     expected = table[0, [3, 5]].double().exp().sum().item()
-    assert fetch_chances(table, [1], watched)[0].of_any([3, 5]) == pytest.approx(expected, rel=1e-6, abs=0)
-    (chances,) = fetch_chances(table, [1], watched)
+    assert fetch_next_tokens(table, [1], watched)[0].of_any([3, 5]) == pytest.approx(
+        expected, rel=1e-6, abs=0
+    )
+    (next_token,) = fetch_next_tokens(table, [1], watched)
     table.zero_()  # a second fetch would now give 2
-    assert chances.of_any([3, 5]) == pytest.approx(expected, rel=1e-6, abs=0)
+    assert next_token.of_any([3, 5]) == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("max_new_tokens", [1, 3, 8, 30])
 def test_a_random_model_breaks_no_rule(tiny_pipeline, max_new_tokens):
-    for results in tiny_pipeline(PICTURES, num_return_sequences=8, max_new_tokens=max_new_tokens):
+    for results in tiny_pipeline(IMAGES, num_return_sequences=8, max_new_tokens=max_new_tokens):
         assert len(results) == 8
         for result in results:
             assert_sound_result(result)
@@ -133,7 +135,7 @@ def test_a_random_model_breaks_no_rule(tiny_pipeline, max_new_tokens):
 @given(st.integers(), st.integers(1, 40), st.sampled_from([None, "The", "The sky", "It is", "He sits as if"]))
 def test_whatever_a_model_prefers_a_draft_ends_sound_and_in_time(seed, limit, subject):
     random = Random(seed)
-    draft = SimileDraft(subject, limit) if subject else LiteralDraft(["A", "Two"], limit)
+    draft = ZeroShotSimileDraft(subject, limit) if subject else LiteralDraft(["A", "Two"], limit)
     favourites = random.sample(PIECES, 5)  # a model that is fond of a few words, and so loops
     for _ in range(limit + GRACE_TOKENS + 2):
         if not draft.steer(lambda _: random.random() ** 4) and not draft.done:
@@ -176,11 +178,11 @@ def test_a_literal_draft_refuses(written, refused):
     ],
 )
 def test_a_simile_draft_refuses(opening, written, refused):
-    draft = dictate(SimileDraft(opening, 30), written)
+    draft = dictate(ZeroShotSimileDraft(opening, 30), written)
     assert draft.allows(" red")
     assert not draft.allows(refused)
 
 
 def test_at_the_limit_a_caption_is_cut_back_to_a_whole_phrase():
-    draft = dictate(LiteralDraft(["A"], 8), "A dog on a mat with a large bone", chance=1.0)
+    draft = dictate(LiteralDraft(["A"], 8), "A dog on a mat with a large bone", probability=1.0)
     assert draft.text == "A dog on a mat."

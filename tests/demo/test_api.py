@@ -25,7 +25,7 @@ from imagination_captioning.demo.metric_app import paired
 from imagination_captioning.demo.score_tab import three_fakes
 from imagination_captioning.hub import METRICS
 from imagination_captioning.metrics.cscorer import cscorer
-from imagination_captioning.metrics.image_metric import PictureMetric
+from imagination_captioning.metrics.image_metric import ImageMetric
 from imagination_captioning.pictures import images
 from imagination_captioning.reports.audit import audit
 from imagination_captioning.text.similes import KEYWORDS, split_simile
@@ -52,12 +52,12 @@ def test_the_api_has_three_routes_and_no_telemetry(client):
 
 
 def test_several_users_at_once_each_get_the_pipelines_dict(demo, tiny_pipeline):
-    pictures = sample_pictures()[:4]
-    expected = [best for (best,) in map(tiny_pipeline, pictures)]
-    assert len({result["score"] for result in expected}) == len(pictures)
-    with ThreadPoolExecutor(len(pictures)) as users:
+    images = sample_pictures()[:4]
+    expected = [best for (best,) in map(tiny_pipeline, images)]
+    assert len({result["score"] for result in expected}) == len(images)
+    with ThreadPoolExecutor(len(images)) as users:
         results = users.map(
-            lambda path: client_of(demo).predict(handle_file(path), api_name="/caption"), pictures
+            lambda path: client_of(demo).predict(handle_file(path), api_name="/caption"), images
         )
     assert list(results) == expected
 
@@ -76,7 +76,7 @@ def test_an_upload_is_opened_as_the_pipeline_opens_it(client, tiny_pipeline, tmp
     assert [client.predict(inline, api_name="/caption")] == tiny_pipeline(CAT)
 
 
-def test_a_bad_picture_gets_a_message_under_its_own_name(client, tmp_path, monkeypatch):
+def test_a_bad_image_gets_a_message_under_its_own_name(client, tmp_path, monkeypatch):
     (tmp_path / "notes.jpg").write_text("no picture")
     with pytest.raises(AppError, match=r"^notes\.jpg: empty, damaged, or not a picture"):
         client.predict(handle_file(tmp_path / "notes.jpg"), api_name="/caption")
@@ -155,15 +155,15 @@ def test_a_metrics_app_computes_its_own_example(name, tiny_scorer, tiny_clip, mo
     monkeypatch.setattr(evaluate, "load", lambda path, **options: load(path, model and str(model), **options))
     app = runpy.run_path(str(CHECKOUT / "hub_metrics" / name / "app.py"))["demo"]
     metric = evaluate.load(name)
-    pictures = [handle_file(CAT)] * isinstance(metric, PictureMetric)
+    images = [handle_file(CAT)] * isinstance(metric, ImageMetric)
     typed = [block.value for block in app.blocks.values() if isinstance(block, gr.Textbox)]
     try:
         address = serving.serve(app, server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)
-        result = client_of(address).predict(*typed, *pictures, api_name="/compute")
+        result = client_of(address).predict(*typed, *images, api_name="/compute")
     finally:
         app.close()
     predictions, references = (text.splitlines() for text in typed)
-    inputs = {"images": [CAT]} if pictures else {"references": [line.split(" | ") for line in references]}
+    inputs = {"images": [CAT]} if images else {"references": [line.split(" | ") for line in references]}
     assert result == json.loads(json.dumps(metric.compute(predictions=predictions, **inputs)))
 
 

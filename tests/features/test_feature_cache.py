@@ -15,7 +15,7 @@ from imagination_captioning.features.feature_cache import (
     DualEncoderFeatures,
     TowerFeatures,
     TrunkFeatures,
-    picture_key,
+    image_key,
 )
 from imagination_captioning.pictures.images import load_image
 from imagination_captioning.presets import sample_pictures
@@ -23,7 +23,7 @@ from imagination_captioning_cli.main import app
 
 
 @pytest.fixture
-def pictures(lay_out):
+def images(lay_out):
     folder = lay_out({f"{grey}.png": grey for grey in (0, 80, 160, 240)}, under="pictures")
     return sorted(map(str, folder.iterdir()))
 
@@ -33,59 +33,59 @@ def cache(tiny_siglip, tmp_path):
     return DualEncoderFeatures(tiny_siglip, tmp_path / "cache")
 
 
-def statuses(cache, pictures, **options):
-    return [outcome.status for outcome in cache.fill(pictures, **options)]
+def statuses(cache, images, **options):
+    return [outcome.status for outcome in cache.fill(images, **options)]
 
 
-def assert_cached_features_are_the_backbones(trunk_backbone, dual_backbone, pictures, root):
+def assert_cached_features_are_the_backbones(trunk_backbone, dual_backbone, images, root):
     trunk, dual = Trunk.load(trunk_backbone), DualEncoder.load(dual_backbone)
     for cache, model, encode in (
         (TrunkFeatures(trunk_backbone, root), trunk, trunk.encode),
         (DualEncoderFeatures(dual_backbone, root), dual, dual.embed_images),
     ):
-        for outcome in list(cache.fill(pictures, batch_size=3)):
-            expected = encode(model.prepare(load_image(outcome.picture))[None])[0]
+        for outcome in list(cache.fill(images, batch_size=3)):
+            expected = encode(model.prepare(load_image(outcome.image))[None])[0]
             assert cache[outcome.key].dtype == torch.float32
             assert (cache[outcome.key] - expected).norm() < 1e-3 * expected.norm()  # stored in float16
 
 
 @pytest.mark.usefixtures("cpu_with_bfloat16")
 def test_the_cache_holds_what_the_backbones_compute(tiny_trunk, tiny_clip, tmp_path):
-    pictures = list(map(str, sample_pictures()[:4]))
-    assert_cached_features_are_the_backbones(tiny_trunk, tiny_clip, pictures, tmp_path)
+    images = list(map(str, sample_pictures()[:4]))
+    assert_cached_features_are_the_backbones(tiny_trunk, tiny_clip, images, tmp_path)
 
 
 @pytest.mark.real_weights
 def test_the_cache_holds_what_the_real_backbones_compute(tmp_path):
-    picture = str(sample_pictures()[0])
-    assert_cached_features_are_the_backbones(SMOLVLM, SIGLIP, [picture], tmp_path)
-    assert TrunkFeatures(SMOLVLM, tmp_path)[picture_key(picture)].shape == (64, 576)
-    assert DualEncoderFeatures(SIGLIP, tmp_path)[picture_key(picture)].shape == (768,)
+    image = str(sample_pictures()[0])
+    assert_cached_features_are_the_backbones(SMOLVLM, SIGLIP, [image], tmp_path)
+    assert TrunkFeatures(SMOLVLM, tmp_path)[image_key(image)].shape == (64, 576)
+    assert DualEncoderFeatures(SIGLIP, tmp_path)[image_key(image)].shape == (768,)
 
 
-def test_the_key_is_the_content_and_not_the_name(cache, pictures, tmp_path):
-    copy = str(shutil.copy(pictures[0], tmp_path / "copy.png"))
-    assert statuses(cache, [pictures[0], copy], batch_size=8) == ["encoded", "cached"]
-    shutil.copy(pictures[1], pictures[0])
-    assert statuses(cache, [copy, pictures[0]]) == ["cached", "encoded"]
+def test_the_key_is_the_content_and_not_the_name(cache, images, tmp_path):
+    copy = str(shutil.copy(images[0], tmp_path / "copy.png"))
+    assert statuses(cache, [images[0], copy], batch_size=8) == ["encoded", "cached"]
+    shutil.copy(images[1], images[0])
+    assert statuses(cache, [copy, images[0]]) == ["cached", "encoded"]
 
 
-def test_other_weights_never_share_features(tiny_siglip, tiny_clip, pictures, tmp_path):
+def test_other_weights_never_share_features(tiny_siglip, tiny_clip, images, tmp_path):
     folder = shutil.copytree(tiny_siglip.name, tmp_path / "backbone")
-    assert statuses(DualEncoderFeatures(Backbone(str(folder)), tmp_path), pictures[:1]) == ["encoded"]
+    assert statuses(DualEncoderFeatures(Backbone(str(folder)), tmp_path), images[:1]) == ["encoded"]
     shutil.copytree(tiny_clip.name, folder, dirs_exist_ok=True)
-    assert picture_key(pictures[0]) not in DualEncoderFeatures(Backbone(str(folder)), tmp_path)
+    assert image_key(images[0]) not in DualEncoderFeatures(Backbone(str(folder)), tmp_path)
     assert TrunkFeatures(SMOLVLM._replace(revision="a" * 40), tmp_path).commit == "a" * 40
 
 
 @pytest.mark.usefixtures("cpu_with_bfloat16")
-def test_each_dtype_has_its_own_features(tiny_siglip, pictures, tmp_path):
+def test_each_dtype_has_its_own_features(tiny_siglip, images, tmp_path):
     automatic, rough, exact = (
         DualEncoderFeatures(tiny_siglip, tmp_path, "cpu", dtype) for dtype in ("auto", "bfloat16", "float32")
     )
-    found = [statuses(cache, pictures[:1]) for cache in (automatic, rough, exact)]
+    found = [statuses(cache, images[:1]) for cache in (automatic, rough, exact)]
     assert found == [["encoded"], ["cached"], ["encoded"]]
-    key = picture_key(pictures[0])
+    key = image_key(images[0])
     assert 1e-4 < (rough[key] - exact[key]).norm() < 0.05
 
 
@@ -100,32 +100,32 @@ def test_each_dtype_has_its_own_features(tiny_siglip, pictures, tmp_path):
     ],
 )
 def test_an_entry_without_a_dtype_is_used_unless_it_is_too_rough(
-    kind, computed_in, asked_for, is_used, tiny_trunk, tiny_siglip, pictures, tmp_path
+    kind, computed_in, asked_for, is_used, tiny_trunk, tiny_siglip, images, tmp_path
 ):
     backbone = tiny_trunk if kind is TrunkFeatures else tiny_siglip
     old, new = (kind(backbone, tmp_path, "cpu", dtype) for dtype in (computed_in, asked_for))
-    list(old.fill(["a cat"] if kind is CaptionCache else pictures[:1]))
+    list(old.fill(["a cat"] if kind is CaptionCache else images[:1]))
     (file,) = old.folder.glob("*/*")
     file.parent.rename(old.folder.parent / file.parent.name)
     assert (file.stem in new) == is_used
 
 
-def test_a_full_cache_loads_no_backbone(cache, tiny_siglip, pictures, tmp_path, monkeypatch):
-    statuses(cache, pictures)
+def test_a_full_cache_loads_no_backbone(cache, tiny_siglip, images, tmp_path, monkeypatch):
+    statuses(cache, images)
     monkeypatch.delattr(DualEncoder, "load")
-    assert statuses(DualEncoderFeatures(tiny_siglip, tmp_path / "cache"), pictures) == ["cached"] * 4
+    assert statuses(DualEncoderFeatures(tiny_siglip, tmp_path / "cache"), images) == ["cached"] * 4
 
 
-def test_a_damaged_entry_is_a_miss_and_is_encoded_again(cache, pictures):
-    (outcome,) = cache.fill(pictures[:1])
+def test_a_damaged_entry_is_a_miss_and_is_encoded_again(cache, images):
+    (outcome,) = cache.fill(images[:1])
     (file,) = cache.folder.rglob("*.safetensors")
     file.write_bytes(file.read_bytes()[:-4])
     with pytest.raises(KeyError, match="imagine data encode"):
         cache[outcome.key]
-    assert statuses(cache, pictures[:1]) == ["encoded"]
+    assert statuses(cache, images[:1]) == ["encoded"]
 
 
-def test_a_kill_in_the_middle_of_a_write_loses_only_that_picture(cache, tiny_siglip, pictures, tmp_path):
+def test_a_kill_in_the_middle_of_a_write_loses_only_that_image(cache, tiny_siglip, images, tmp_path):
     script = """
 import os, pathlib, sys
 from imagination_captioning.backbones.backbone import Backbone
@@ -141,13 +141,13 @@ list(cache.fill(pictures[:2]))
 write_bytes, pathlib.Path.write_bytes = pathlib.Path.write_bytes, die_half_way
 list(cache.fill(pictures))
 """
-    killed = subprocess.run([sys.executable, "-c", script, tiny_siglip.name, tmp_path / "cache", *pictures])
+    killed = subprocess.run([sys.executable, "-c", script, tiny_siglip.name, tmp_path / "cache", *images])
     assert killed.returncode == 9
     assert len(list(cache.folder.rglob("*.safetensors"))) == 2
-    assert statuses(cache, pictures) == ["cached", "cached", "encoded", "encoded"]
+    assert statuses(cache, images) == ["cached", "cached", "encoded", "encoded"]
 
 
-def test_the_command_resumes_and_goes_on_past_a_bad_picture(tiny_trunk, tiny_siglip, lay_out, tmp_path):
+def test_the_command_resumes_and_goes_on_past_a_bad_image(tiny_trunk, tiny_siglip, lay_out, tmp_path):
     table = (
         "image,caption,split\na.png,x,train\nbad.png,x,train\nb.png,x,train\nb.png,y,train\nc.png,x,test\n"
     )

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imagination_captioning.files.caption_matching import match_pictures
+from imagination_captioning.files.caption_matching import match_images
 from imagination_captioning.files.caption_reading import HUMAN_COLUMNS, Caption, read_captions
 
 TEXTS = ["=a dog, running", "a café"]
@@ -13,8 +13,8 @@ NAMES = ["dog.jpg", "cafe.png"]
 EXPECTED = [Caption(text, (name,)) for text, name in zip(TEXTS, NAMES, strict=True)]
 
 
-def rows(picture="file", text="generated_text", **more):
-    return [{picture: name, text: caption, **more} for name, caption in zip(NAMES, TEXTS, strict=True)]
+def rows(image="file", text="generated_text", **more):
+    return [{image: name, text: caption, **more} for name, caption in zip(NAMES, TEXTS, strict=True)]
 
 
 def json_lines(records):
@@ -57,7 +57,7 @@ def test_every_format_gives_the_same_captions(name, write):
     assert read_captions(write(name, FILES[name])) == EXPECTED
 
 
-def test_a_folder_gives_its_metadata_or_else_the_texts_beside_its_pictures(write, tmp_path):
+def test_a_folder_gives_its_metadata_or_else_the_texts_beside_its_images(write, tmp_path):
     for name, text in {
         "sub/dog.JPG": "",
         "sub/dog.txt": "a dog\n",
@@ -134,24 +134,24 @@ def test_a_bad_file_is_named_with_the_cause(name, content, cause, write):
         ("139", "1390", False),
     ],
 )
-def test_spellings_of_one_picture_match(ours, theirs, same):
-    assert match_pictures([(ours,)], [(theirs,)]) == ({(ours,): (theirs,)} if same else {})
+def test_spellings_of_one_image_match(ours, theirs, same):
+    assert match_images([(ours,)], [(theirs,)]) == ({(ours,): (theirs,)} if same else {})
 
 
 def test_a_stem_in_two_folders_matches_only_with_its_folder():
     ours = [("photos/cats/1.jpg",), ("photos/dogs/1.jpg",)]
-    assert match_pictures(ours, [("dogs/1.jpg",)]) == {ours[1]: ("dogs/1.jpg",)}
-    assert match_pictures(ours, [("1.jpg",)]) == {}
+    assert match_images(ours, [("dogs/1.jpg",)]) == {ours[1]: ("dogs/1.jpg",)}
+    assert match_images(ours, [("1.jpg",)]) == {}
 
 
-pictures = st.lists(st.tuples(st.text("01a/", min_size=1, max_size=4)), unique=True)
+images = st.lists(st.tuples(st.text("01a/", min_size=1, max_size=4)), unique=True)
 
 
-@given(pictures, pictures)
+@given(images, images)
 def test_matching_is_one_to_one_and_keeps_equal_names_together(ours, theirs):
-    matches = match_pictures(ours, theirs)
+    matches = match_images(ours, theirs)
     assert len(set(matches.values())) == len(matches)
-    assert all(matches[picture] == picture for picture in ours if picture in theirs)
+    assert all(matches[image] == image for image in ours if image in theirs)
 
 
 def test_an_accent_is_read_the_same_however_it_is_spelt(tmp_path):

@@ -12,15 +12,15 @@ def machine_results(shared_data):
 
 @pytest.fixture(scope="session")
 def on_coco(shared_data, machine_results):
-    """Gives a real captioner's captions of the first pictures of val2017, and their references."""
+    """Gives a real captioner's captions of the first images of val2017, and their references."""
     references = defaultdict(list)
     for row in json.loads((shared_data / "coco/annotations/captions_val2017.json").read_bytes())[
         "annotations"
     ]:
         references[row["image_id"]].append(row["caption"])
 
-    def captions_and_references(name, pictures):
-        rows = [row for row in machine_results(name) if row["image_id"] in references][:pictures]
+    def captions_and_references(name, images):
+        rows = [row for row in machine_results(name) if row["image_id"] in references][:images]
         return [row["caption"] for row in rows], [references[row["image_id"]] for row in rows]
 
     return captions_and_references

@@ -81,8 +81,8 @@ sentences = st.lists(st.sampled_from(["a", "dog", "cat", "on", "mat"]), min_size
 
 
 @given(st.lists(st.tuples(sentences, st.lists(sentences, min_size=1, max_size=3)), min_size=1, max_size=5))
-def test_the_arithmetic_is_that_of_pycocoevalcap(pictures):
-    predictions, references = zip(*pictures, ("an owl", ["the owl"]), strict=True)
+def test_the_arithmetic_is_that_of_pycocoevalcap(images):
+    predictions, references = zip(*images, ("an owl", ["the owl"]), strict=True)
     result = coco_caption(predictions, references)
     for key, (score, each) in peer_scores(predictions, references).items():
         assert result[key] == pytest.approx(score, abs=1e-5)
@@ -108,11 +108,11 @@ def test_a_blank_scores_zero_and_leaves_the_others_alone(prediction, references)
     assert each["bleu_2"][1:] == coco_caption(PREDICTIONS, REFERENCES)["per_caption"]["bleu_2"]
 
 
-@pytest.mark.parametrize("pictures", [1, 3])
-def test_cider_without_a_corpus_says_so(pictures):
+@pytest.mark.parametrize("images", [1, 3])
+def test_cider_without_a_corpus_says_so(images):
     with pytest.warns(UserWarning, match="CIDEr needs a corpus.*cider_corpus="):
-        result = coco_caption(PREDICTIONS[:1] * pictures, REFERENCES[:1] * pictures)
-    assert (result["cider"], result["per_caption"]["cider"]) == (None, [None] * pictures)
+        result = coco_caption(PREDICTIONS[:1] * images, REFERENCES[:1] * images)
+    assert (result["cider"], result["per_caption"]["cider"]) == (None, [None] * images)
     assert result["bleu_1"] == pytest.approx(1)
 
 

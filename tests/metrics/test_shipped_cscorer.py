@@ -1,4 +1,4 @@
-"""End to end, on SigLIP and the heads that ship. No sample picture or caption was trained on."""
+"""End to end, on SigLIP and the heads that ship. No sample image or caption was trained on."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ from imagination_captioning_cli.main import app
 
 pytestmark = pytest.mark.real_weights
 
-PICTURES = {path.stem: str(path) for path in sample_pictures()}
+IMAGES = {path.stem: str(path) for path in sample_pictures()}
 SIMILES = {
     "cat": "The striped cat looks like a little tiger.",
     "rocket": "The white rocket looks like a giant pencil pointing at the sky.",
@@ -27,16 +27,16 @@ def cscorer():
 
 
 def of_the_cat(cscorer, *captions):
-    return cscorer.compute(predictions=captions, images=[PICTURES["cat"]] * len(captions))
+    return cscorer.compute(predictions=captions, images=[IMAGES["cat"]] * len(captions))
 
 
-def test_a_simile_passes_on_its_own_picture_alone(cscorer):
-    pairs = [(caption, picture) for caption in SIMILES for picture in SIMILES]
+def test_a_simile_passes_on_its_own_image_alone(cscorer):
+    pairs = [(caption, image) for caption in SIMILES for image in SIMILES]
     result = cscorer.compute(
         predictions=[SIMILES[caption] for caption, _ in pairs],
-        images=[PICTURES[picture] for _, picture in pairs],
+        images=[IMAGES[image] for _, image in pairs],
     )
-    assert [score > 0.5 for score in result["scores"]] == [caption == picture for caption, picture in pairs]
+    assert [score > 0.5 for score in result["scores"]] == [caption == image for caption, image in pairs]
 
 
 def test_each_kind_of_fake_loses_and_a_weak_part_is_named(cscorer):

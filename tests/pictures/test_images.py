@@ -89,7 +89,7 @@ def test_a_phone_photo_is_turned_upright_once(format):
 
 
 @given(st.integers(1, 150), st.integers(1, 150), st.integers(1, 8), st.sampled_from([50, 2000, 10**6]))
-def test_a_turned_picture_equals_its_upright_copy_at_any_size(width, height, orientation, working_pixels):
+def test_a_turned_image_equals_its_upright_copy_at_any_size(width, height, orientation, working_pixels):
     turned = encoded(noise(width, height), exif=exif(orientation))
     with patch.object(images, "WORKING_PIXELS", working_pixels):
         assert load_image(turned) == load_image(ImageOps.exif_transpose(Image.open(io.BytesIO(turned))))
@@ -131,7 +131,7 @@ def test_a_100_megapixel_scan_is_averaged_down_without_a_warning(recwarn):
 
 
 @pytest.mark.parametrize("side", [13_300, 100_000])  # just past our limit, and past Pillow's
-def test_a_picture_past_the_limit_is_refused_on_its_header(side):
+def test_an_image_past_the_limit_is_refused_on_its_header(side):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
     small = encoded(noise(4, 4))
     claims_more = small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
@@ -164,7 +164,7 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, content, cause):
         (np.full((8, 8), -2.0), "expected values"),
     ],
 )
-def test_what_is_no_picture_is_refused(source, cause):
+def test_what_is_no_image_is_refused(source, cause):
     with pytest.raises(ImageError, match=cause):
         load_image(source)
 

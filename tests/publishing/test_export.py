@@ -132,7 +132,7 @@ def test_a_checkpoints_own_folder_is_never_exported_over(tmp_path):
     assert contents(trained) == before
 
 
-def test_a_dataset_has_the_full_card_and_its_pictures(exports):
+def test_a_dataset_has_the_full_card_and_its_images(exports):
     assert "## Known biases" in (exports / "dataset" / "README.md").read_text()
     rows, source = (
         datasets.load_dataset(name, split="test") for name in (str(exports / "dataset"), "idc-ii")

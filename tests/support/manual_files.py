@@ -7,7 +7,7 @@ from itertools import islice
 
 import torch
 import transformers
-from scorer_data import THINGS, save_picture
+from scorer_data import THINGS, save_image
 from tiny_backbones import LAYERS, make_tokenizer
 from tokenizers import processors
 
@@ -20,15 +20,15 @@ CLIP = Backbone("openai/clip-vit-base-patch16", "0" * 40)
 
 _SPLITS = ("train", "train", "train", "validation", "validation", "test", "test")
 _PHOTOS = [f"{number:012}.jpg" for number in range(len(_SPLITS))]
-_LOOSE_PICTURES = ("painting.jpg", "photo.jpg", "cat.jpg", "a.jpg", "b.heic")
+_LOOSE_IMAGES = ("painting.jpg", "photo.jpg", "cat.jpg", "a.jpg", "b.heic")
 _COCO_RESULTS = ("results", "theirs", "vinyals2017_val2014", "dai2017_val2014", "liu2017_val2014")
 _EGOSHOTS = ("Novel Object Captioner", "Show Attend And Tell", "Decoupled Novel Object Captioner")
 
 
 def save_files(folder):
     """Everything that an example reads and that no example has written, but for models."""
-    for number, name in enumerate([*_LOOSE_PICTURES, "holiday/beach.jpg", "holiday/day-2/tower.png"]):
-        _picture(folder / name, number)
+    for number, name in enumerate([*_LOOSE_IMAGES, "holiday/beach.jpg", "holiday/day-2/tower.png"]):
+        _image(folder / name, number)
     _save_caption_files(folder)
     _save_custom(folder / "my-pictures")
     _save_coco(folder, "")
@@ -69,14 +69,14 @@ def save_on_hub_ids(model, folder, **changes):
 
 
 def _captions(number):
-    """Four of each style, which a picture needs to be in the subsets of Table 4."""
+    """Four of each style, which an image needs to be in the subsets of Table 4."""
     thing, *others = (THINGS[(number + step) % len(THINGS)] for step in range(5))
     similes = [f"The large red {thing} looks like a {other}." for other in others]
     return similes + [f"A {thing} is on a {other}." for other in others]
 
 
 def _vivid_names(source):
-    """A name for each of `_SPLITS`, of a picture that the shipped `vivid` captions describe."""
+    """A name for each of `_SPLITS`, of an image that the shipped `vivid` captions describe."""
     with (ASSETS / "vivid" / "captions.jsonl").open(encoding="utf-8") as file:
         names = (row["image_id"] for row in map(json.loads, file) if row["source"] == source)
         return list(islice(names, len(_SPLITS)))
@@ -85,7 +85,7 @@ def _vivid_names(source):
 def _save_artemis(folder):
     rows, names = [("art_style", "painting", "emotion", "utterance")], _vivid_names("artemis")
     for number, name in enumerate(names):
-        _picture(folder / "wikiart" / f"{name}.jpg", number)
+        _image(folder / "wikiart" / f"{name}.jpg", number)
         rows += [(*name.split("/"), "awe", caption) for caption in _captions(number)]
     _table(folder / "artemis_dataset_release_v0.csv", rows)
     _table(folder / "splits.csv", [("image_id", "split"), *zip(names, _SPLITS, strict=True)])
@@ -94,7 +94,7 @@ def _save_artemis(folder):
 def _save_flickr8k(folder):
     lines, names = [], _vivid_names("flickr8k")
     for number, name in enumerate(names):
-        _picture(folder / "images" / name, 10 + number)
+        _image(folder / "images" / name, 10 + number)
         lines += [f"{name}#{place}\t{caption}\n" for place, caption in enumerate(_captions(number)[3:])]
     _write(folder / "Flickr8k.token.txt", "".join(lines))
     _table(folder / "splits.csv", [("image", "split"), *zip(names, _SPLITS, strict=True)])
@@ -107,7 +107,7 @@ def _save_coco(folder, annotations):
     for split, numbers in (("train", range(100, 103)), ("val", range(len(_PHOTOS)))):
         images = [{"id": number, "file_name": f"{number:012}.jpg"} for number in numbers]
         for image in images:
-            _picture(folder / f"{split}2017" / image["file_name"], image["id"])
+            _image(folder / f"{split}2017" / image["file_name"], image["id"])
         captions = [{"image_id": number, "caption": text} for number in numbers for text in _captions(number)]
         content = json.dumps({"images": images, "annotations": captions})
         _write(folder / f"{annotations}captions_{split}2017.json", content)
@@ -116,7 +116,7 @@ def _save_coco(folder, annotations):
 def _save_custom(folder):
     rows = [("image", "caption", "split")]
     for number, split in enumerate(_SPLITS):
-        _picture(folder / f"{number}.jpg", number)
+        _image(folder / f"{number}.jpg", number)
         rows += [(f"{number}.jpg", caption, split) for caption in _captions(number)]
     _table(folder / "captions.csv", rows)
 
@@ -165,8 +165,8 @@ def _placed(path):
     return path
 
 
-def _picture(path, number):
-    save_picture(_placed(path), number)
+def _image(path, number):
+    save_image(_placed(path), number)
 
 
 def _write(path, text):

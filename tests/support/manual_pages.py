@@ -60,7 +60,7 @@ def commands(code, programs, folder):
 
 
 def links(page):
-    """The targets of its links and pictures, in Markdown or in HTML."""
+    """The targets of its links and images, in Markdown or in HTML."""
     for block in _tokens(page):
         for token in block.children or [block]:
             if token.type in ("link_open", "image"):

@@ -8,7 +8,7 @@ from PIL import Image
 THINGS = ["cat", "dog", "sky", "cloud", "sheep", "flower", "river", "mirror", "sink", "painting"]
 
 
-def save_picture(path, number):
+def save_image(path, number):
     Image.new("RGB", (16, 16), tuple(np.random.default_rng(number).integers(256, size=3))).save(path)
     return str(path)
 
@@ -19,7 +19,7 @@ def save_custom_dataset(folder):
     for split in ("train", "validation", "test"):
         for number, thing in enumerate(THINGS):
             name = f"{split}-{thing}.png"
-            save_picture(folder / name, number)
+            save_image(folder / name, number)
             other = THINGS[(number + 3) % len(THINGS)]
             rows += [
                 (name, f"The large red {thing} looks like a {other} in the river.", split),

@@ -32,7 +32,7 @@ def save_tiny_trunk(folder):
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=make_tokenizer(markup))
     text = {"model_type": "llama", "vocab_size": len(tokenizer), "num_key_value_heads": 1, "pad_token_id": 0}
     config = transformers.Idefics3Config(
-        # Weights this large make attention, and so the picture and the positions, matter to the output.
+        # Weights this large make attention, and so the image and the positions, matter to the output.
         text_config=LAYERS | text | {"initializer_range": 0.3},
         vision_config=LAYERS | {"image_size": 32, "patch_size": 8, "initializer_range": 0.3},
         image_token_id=markup.index("<image>"),

@@ -3,9 +3,9 @@ import csv
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scorer_data import save_picture
+from scorer_data import save_image
 
-from imagination_captioning.data.records import Picture
+from imagination_captioning.data.records import CaptionedImage
 from imagination_captioning.training.captioner_pool import gather_pool
 from imagination_captioning.training.curation import as_sentence, is_worth_learning
 from imagination_captioning.training.train_captioner import CaptionerSettings
@@ -14,13 +14,13 @@ from imagination_captioning.training.train_captioner import CaptionerSettings
 def save_table(folder, name, rows):
     with (folder / name).open("w", newline="") as file:
         csv.writer(file).writerows([("image", "caption", "split"), *rows])
-    for number, picture in enumerate(sorted({row[0] for row in rows})):
-        save_picture(folder / picture, number)
+    for number, image in enumerate(sorted({row[0] for row in rows})):
+        save_image(folder / image, number)
     return f"custom:{folder / name}"
 
 
 def names(examples):
-    return [example.picture.rsplit("/")[-1] for example in examples]
+    return [example.image.rsplit("/")[-1] for example in examples]
 
 
 @pytest.mark.parametrize(
@@ -55,12 +55,12 @@ def test_a_sentence_is_left_as_it_is(words):
     ],
 )
 def test_public_captions_are_curated_and_our_own_are_not(source, caption, is_learnt):
-    (row,) = Picture(source, "id", None, captions=[caption]).rows("all")
+    (row,) = CaptionedImage(source, "id", None, captions=[caption]).rows("all")
     assert is_worth_learning(row, source) == is_learnt
     assert is_worth_learning(row, "vivid")
 
 
-def test_datasets_share_a_picture_and_none_trains_on_what_another_holds_out(tmp_path):
+def test_datasets_share_an_image_and_none_trains_on_what_another_holds_out(tmp_path):
     first = save_table(tmp_path, "first.csv", [(f"{name}.png", "A cat", "train") for name in "abc"])
     rows = [("a.png", "A dog", "train"), ("b.png", "A dog", "test"), ("c.png", "A dog", "validation")]
     second = save_table(tmp_path, "second.csv", [*rows, ("d.png", "A dog", "train")])
@@ -74,7 +74,7 @@ def test_datasets_share_a_picture_and_none_trains_on_what_another_holds_out(tmp_
 
 
 def test_a_source_without_validation_lends_some_and_many_captions_make_several_examples(tmp_path):
-    rows = [(f"{picture}.png", f"Cat {number}", "train") for picture in range(20) for number in range(25)]
+    rows = [(f"{image}.png", f"Cat {number}", "train") for image in range(20) for number in range(25)]
     pool = gather_pool(CaptionerSettings.resolve(data=[save_table(tmp_path, "captions.csv", rows)]))
     assert len(pool.validation) == 2
     assert set(names(pool.validation)).isdisjoint(names(pool.training))

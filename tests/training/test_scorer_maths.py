@@ -12,25 +12,28 @@ from imagination_captioning.training.scorer_loss import Batch, blame_loss, score
 
 def random_batch(seed, examples):
     generator = torch.Generator().manual_seed(seed)
-    pictures, subject, predicate = (
+    images, subject, predicate = (
         torch.nn.functional.normalize(torch.randn(*shape, 5, generator=generator), dim=-1)
         for shape in [(examples,), (examples, 4), (examples, 4)]
     )
     present = torch.rand(examples, 4, generator=generator) < torch.tensor([1, 0.7, 0.7, 0.7])
-    rivals = torch.rand(examples, examples, generator=generator) < 0.7
+    negatives = torch.rand(examples, examples, generator=generator) < 0.7
     return Batch(
-        pictures, Readings(subject, predicate, torch.randn(examples, 4, generator=generator)), present, rivals
+        images,
+        Readings(subject, predicate, torch.randn(examples, 4, generator=generator)),
+        present,
+        negatives,
     )
 
 
 @settings(max_examples=25)
 @given(st.integers(0, 1000), st.integers(1, 4), st.floats(0.5, 30), st.floats(0, 1))
 def test_the_loss_is_the_papers_written_out(seed, examples, scale, gamma):
-    pictures, readings, present, rivals = batch = random_batch(seed, examples)
+    images, readings, present, negatives = batch = random_batch(seed, examples)
     everyone = range(examples)
 
     def half(name):
-        return lambda p, e, kind: (float(pictures[p] @ getattr(readings, name)[e, kind]) + 1) / 2
+        return lambda p, e, kind: (float(images[p] @ getattr(readings, name)[e, kind]) + 1) / 2
 
     def combined(p, e, kind):
         penalty = float(readings.penalty_logit[e, kind].sigmoid())
@@ -42,7 +45,10 @@ def test_the_loss_is_the_papers_written_out(seed, examples, scale, gamma):
     def caption_loss(score, kinds):
         def entrants(p):
             return [
-                score(p, e, k) for e in everyone for k in kinds if present[e, k] and (e == p or rivals[p, e])
+                score(p, e, k)
+                for e in everyone
+                for k in kinds
+                if present[e, k] and (e == p or negatives[p, e])
             ]
 
         return sum(surprise(score(p, p, 0), entrants(p)) for p in everyone) / examples
@@ -56,7 +62,7 @@ def test_the_loss_is_the_papers_written_out(seed, examples, scale, gamma):
         "predicate": caption_loss(half("predicate"), [0, 2]),
         "combined": caption_loss(combined, [0, 1, 2, 3]),
         "picture": sum(
-            surprise(subject(e, e, 0), [subject(p, e, 0) for p in everyone if p == e or rivals[p, e]])
+            surprise(subject(e, e, 0), [subject(p, e, 0) for p in everyone if p == e or negatives[p, e]])
             for e in everyone
         )
         / examples,

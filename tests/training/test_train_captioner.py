@@ -52,7 +52,7 @@ def only_captions_with(word, colours, folder):
     return [f"custom:{folder}"]
 
 
-def test_it_learns_both_styles_and_which_picture_gets_which(tiny_captioner, colours):
+def test_it_learns_both_styles_and_which_image_gets_which(tiny_captioner, colours):
     results = load(tiny_captioner)([colours / f"test-{thing}.png" for thing in THINGS], guidance=0)
     pairs = list(zip(THINGS, results, strict=True))
     for (result,) in results:
@@ -72,10 +72,10 @@ def test_a_caption_trains_only_its_own_decoder(train, tiny_captioner, colours, t
 
 
 def test_the_checkpoint_holds_its_scorer(tiny_captioner, tiny_scorer, colours):
-    picture = colours / "test-cat.png"
-    (result,) = load(tiny_captioner)(picture)
+    image = colours / "test-cat.png"
+    (result,) = load(tiny_captioner)(image)
     for model in (tiny_scorer, tiny_captioner):
-        scored = cscorer([result["imaginative"]], [picture], model=model)
+        scored = cscorer([result["imaginative"]], [image], model=model)
         assert scored["cscorer"] == pytest.approx(result["score"], abs=1e-4)
 
 
@@ -102,7 +102,7 @@ def test_a_run_is_not_replaced_by_one_that_lacks_its_optional_setting(train):
         train(max_steps=1)
 
 
-def test_too_few_pictures_leave_the_threshold_alone(tiny_captioner):
+def test_too_few_images_leave_the_threshold_alone(tiny_captioner):
     assert json.loads((tiny_captioner / "config.json").read_text())["threshold"] == 0.5
 
 
@@ -150,7 +150,7 @@ def test_two_ranks_learn_what_one_does(train, config_file, tmp_path, monkeypatch
     assert json.loads((tmp_path / "two/config.json").read_text())["threshold"] == two["threshold"]
 
 
-def test_a_bad_picture_is_skipped(train, colours, tmp_path):
+def test_a_bad_image_is_skipped(train, colours, tmp_path):
     shutil.copytree(colours, tmp_path / "data")
     (tmp_path / "data/train-cat.png").write_bytes(b"not a picture")
     with pytest.warns(UserWarning, match=r"skipped .*train-cat\.png"):

@@ -51,7 +51,7 @@ def test_the_preset_is_the_papers():
     assert (settings.curate, settings.train_tower, settings.tower_learning_rate) == (False, False, 1e-7)
 
 
-def test_it_learns_both_styles_and_which_picture_gets_which(tiny_paper, colours):
+def test_it_learns_both_styles_and_which_image_gets_which(tiny_paper, colours):
     results = load(tiny_paper)([colours / f"test-{thing}.png" for thing in THINGS])
     pairs = list(zip(THINGS, results, strict=True))
     assert sum(result["literal"] == f"A {thing} is in the red sky." for thing, (result,) in pairs) >= 8
@@ -165,9 +165,9 @@ def test_two_ranks_learn_what_one_does_though_one_may_have_no_simile(
 
 
 def test_1gen_learns_both_styles_in_one_decoder(tiny_1gen, colours):
-    captioner, pictures = load(tiny_1gen), [colours / f"test-{thing}.png" for thing in THINGS]
+    captioner, images = load(tiny_1gen), [colours / f"test-{thing}.png" for thing in THINGS]
     for style in ("literal", "imaginative"):
-        texts = [result["generated_text"] for (result,) in captioner(pictures, style=style)]
+        texts = [result["generated_text"] for (result,) in captioner(images, style=style)]
         assert {is_imaginative(text) for text in texts} == {style == "imaginative"}
         assert sum(thing in text for thing, text in zip(THINGS, texts, strict=True)) >= 8
     assert "1GEN: one decoder" in (tiny_1gen / "README.md").read_text()
@@ -183,7 +183,7 @@ def test_an_adapted_1gen_has_one_adapter_for_both_styles(train, captioner_settin
     assert len(captioner(colours / "test-cat.png")) == 1
 
 
-def test_a_limit_draws_the_same_pictures_for_every_model(train, tmp_path):
+def test_a_limit_draws_the_same_images_for_every_model(train, tmp_path):
     for generators in (1, 2):
         train(str(generators), generators=generators, limit=4, max_steps=1)
         assert "On 4 pictures" in (tmp_path / f"{generators}/README.md").read_text()

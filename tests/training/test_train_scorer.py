@@ -71,10 +71,10 @@ def test_the_card_names_no_folder_of_the_data(tiny_scorer, colours):
     assert str(colours.parent) not in card.content
 
 
-def test_no_test_picture_is_in_the_pool(tiny_settings):
+def test_no_test_image_is_in_the_pool(tiny_settings):
     pool = gather_pool(ScorerSettings.resolve(**tiny_settings))
     splits = [
-        {example.picture.rsplit("/")[-1].split("-")[0] for example in part} for part in (pool.training, pool)
+        {example.image.rsplit("/")[-1].split("-")[0] for example in part} for part in (pool.training, pool)
     ]
     assert splits == [{"train"}, {"train", "validation"}]
 
@@ -136,7 +136,7 @@ def test_a_stranger_s_files_are_kept(train, tmp_path):
     assert (tmp_path / "out/README.md").read_text() == "mine"
 
 
-def test_a_bad_picture_is_skipped(train, colours, tmp_path):
+def test_a_bad_image_is_skipped(train, colours, tmp_path):
     shutil.copytree(colours, tmp_path / "data")
     (tmp_path / "data/train-cat.png").write_bytes(b"not a picture")
     with pytest.warns(UserWarning, match=r"skipped .*train-cat\.png"):

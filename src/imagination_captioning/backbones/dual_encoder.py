@@ -1,4 +1,4 @@
-"""A frozen CLIP or SigLIP, which puts pictures and captions in one space."""
+"""A frozen CLIP or SigLIP, which puts images and captions in one space."""
 
 import warnings
 from collections.abc import Collection, Sequence
@@ -44,11 +44,11 @@ class DualEncoder(nn.Module):
             return cls(model, tokenizer, AutoImageProcessor.from_pretrained(folder, backend="pil"))
 
     def prepare(self, image: Image.Image) -> Tensor:
-        """An RGB picture as the backbone was trained to see it: `[3, size, size]`."""
+        """An RGB image as the backbone was trained to see it: `[3, size, size]`."""
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
 
     def embed_images(self, pixels: Tensor) -> Tensor:
-        """`[pictures, 3, size, size]` to unit vectors in float32: `[pictures, width]`."""
+        """`[images, 3, size, size]` to unit vectors in float32: `[images, width]`."""
         output = self.model.get_image_features(pixel_values=pixels.to(self.model.device, self.model.dtype))
         return nn.functional.normalize(output.pooler_output.float(), dim=-1)
 

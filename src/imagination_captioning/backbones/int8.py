@@ -1,7 +1,7 @@
 """The encoders' linear maps in 8-bit integers, for x86 CPUs.
 
 Each row of a weight has a scale of its own. So has each token, which keeps one token's outliers from
-drowning the rest, and a picture's captions from depending on its batch. Nothing is calibrated.
+drowning the rest, and an image's captions from depending on its batch. Nothing is calibrated.
 
 The language model is left as it is: a step of few tokens gains no time, and its words would change most.
 """

@@ -28,15 +28,15 @@ class Tower(nn.Module):
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Of an encoded picture: 197 by 768 for CLIP ViT-B/16, and 196 by 768 for SigLIP base."""
+        """Of an encoded image: 197 by 768 for CLIP ViT-B/16, and 196 by 768 for SigLIP base."""
         return self.vision.embeddings.num_positions, self.vision.config.hidden_size
 
     def prepare(self, image: Image.Image) -> Tensor:
-        """An RGB picture as the backbone was trained to see it: `[3, size, size]`."""
+        """An RGB image as the backbone was trained to see it: `[3, size, size]`."""
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
 
     def encode(self, pixels: Tensor) -> Tensor:
-        """`[pictures, 3, size, size]` to `[pictures, tokens, width]`, after the last layer norm."""
+        """`[images, 3, size, size]` to `[images, tokens, width]`, after the last layer norm."""
         states = self.vision(pixels.to(self.vision.device, self.vision.dtype)).last_hidden_state
         is_clip = self.vision.config.model_type == "clip_vision_model"  # it norms only its class token
         return self.vision.post_layernorm(states) if is_clip else states

@@ -14,9 +14,9 @@ from .linears import FrozenLinear, swap_linears
 from .llama import Language
 from .memory import load_stock
 
-# SmolVLM's chat format for a picture in one tile. The picture comes first, so every prompt shares its prefix.
-_BEFORE_PICTURE = "<|im_start|>User:<fake_token_around_image><global-img>"
-_AFTER_PICTURE = "<fake_token_around_image>"
+# SmolVLM's chat format for an image in one tile. The image comes first, so every prompt shares its prefix.
+_BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
+_AFTER_IMAGE = "<fake_token_around_image>"
 _END_OF_TURN = "<end_of_utterance>"
 
 
@@ -44,21 +44,21 @@ class Trunk(nn.Module):
             return cls(model, PreTrainedTokenizerFast.from_pretrained(folder))
 
     def prepare(self, image: Image.Image) -> Tensor:
-        """An RGB picture squashed into one tile: `[3, size, size]`, from -1 to 1."""
+        """An RGB image squashed into one tile: `[3, size, size]`, from -1 to 1."""
         tile = image.resize((self.tile_size, self.tile_size), Image.Resampling.LANCZOS)
         # In numpy, since on a thread of its own torch would start a second OpenMP team, which slows both.
         return torch.from_numpy(np.asarray(tile, np.float32) / 127.5 - 1).permute(2, 0, 1)
 
     def encode(self, pixels: Tensor) -> Tensor:
-        """`[pictures, 3, size, size]` to `[pictures, tokens, width]`: 64 by 576 for SmolVLM-256M."""
+        """`[images, 3, size, size]` to `[images, tokens, width]`: 64 by 576 for SmolVLM-256M."""
         pixels = pixels.to(self.language.norm.weight)
         # On a CPU one tile already fills the cores, and a batch would only multiply the memory.
         chunks = pixels.split(1) if pixels.is_cpu else [pixels]
         return torch.cat([self.connector(self.vision(chunk).last_hidden_state) for chunk in chunks])
 
     def prefix(self, features: Tensor, instruction: Sequence[int]) -> Tensor:
-        """Encoded pictures in their chat markup, and then `instruction`: `[pictures, length, width]`."""
-        opening, closing = (self.tokenize(each, as_text=False) for each in (_BEFORE_PICTURE, _AFTER_PICTURE))
+        """Encoded images in their chat markup, and then `instruction`: `[images, length, width]`."""
+        opening, closing = (self.tokenize(each, as_text=False) for each in (_BEFORE_IMAGE, _AFTER_IMAGE))
         before, after = (
             self.embed(torch.tensor(tokens)).expand(len(features), -1, -1)
             for tokens in (opening, [*closing, *instruction])
@@ -66,7 +66,7 @@ class Trunk(nn.Module):
         return torch.cat([before, features.to(before), after], dim=1)
 
     def instruction(self, prompt: str) -> list[int]:
-        """The tokens between the picture's prefix and the answer to `prompt`."""
+        """The tokens between the image's prefix and the answer to `prompt`."""
         return self.tokenize(prompt) + self.tokenize(f"{_END_OF_TURN}\nAssistant:", as_text=False)
 
     def embed(self, tokens: Tensor) -> Tensor:

@@ -104,18 +104,18 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
     def _captions(self, manager: datasets.DownloadManager) -> dict[tuple[str, str], list[Caption]]:
         """The captions of the wanted kind, by split and source."""
         config = self.config
-        if manager.is_streaming:  # pictures are looked up by name, so the archives must be on disk even so
+        if manager.is_streaming:  # images are looked up by name, so the archives must be on disk even so
             settings = datasets.DownloadConfig(cache_dir=self._cache_downloaded_dir, use_etag=False)
             manager = datasets.DownloadManager(download_config=settings)
-        copies = local_copies(config.name, config.data_dir) or [download(config.name, manager, pictures=True)]
-        pictures = [picture for copy in copies for picture in copy.read(config.seed)]
+        copies = local_copies(config.name, config.data_dir) or [download(config.name, manager, images=True)]
+        images = [image for copy in copies for image in copy.read(config.seed)]
         keep_missing = config.missing_images == "keep"
-        reconcile_flickr(pictures, keep_missing=keep_missing)
+        reconcile_flickr(images, keep_missing=keep_missing)
 
         kind = getattr(config, "captions", "imaginative")
         groups: dict[tuple[str, str], list[Caption]] = defaultdict(list)
-        for picture in pictures:
-            groups[picture.split, picture.source] += picture.rows(kind)
+        for image in images:
+            groups[image.split, image.source] += image.rows(kind)
         captions = list(chain.from_iterable(groups.values()))
         if not captions:
             raise ValueError(f'{self._origin}: no {kind} captions. IdC-I gives the rest with captions="all".')

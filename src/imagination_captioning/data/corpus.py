@@ -1,4 +1,4 @@
-"""From a config's name and a folder to pictures with their captions and splits."""
+"""From a config's name and a folder to images with their captions and splits."""
 
 import re
 import warnings
@@ -10,7 +10,7 @@ from datasets import DownloadManager
 from ..files.folder import Folder
 from ..text.words import split_words
 from .downloads import fetch_archive
-from .records import Caption, Picture
+from .records import Caption, CaptionedImage
 from .sources import SOURCES
 from .sources.flickr import photo_number
 from .sources.source import Source
@@ -25,33 +25,33 @@ class Copy(NamedTuple):
     source: Source
     folder: Folder
 
-    def read(self, seed: int) -> list[Picture]:
+    def read(self, seed: int) -> list[CaptionedImage]:
         files = self._caption_files()
-        pictures = self.source.read(self.folder, files)
-        if not any(picture.captions for picture in pictures):
+        images = self.source.read(self.folder, files)
+        if not any(image.captions for image in images):
             raise ValueError(f"{files[0]}: no captions in it.")
         for splits_file in self.folder.files(SPLITS_FILE):
             if splits_file.parent in (self.folder.root, files[0].parent):
-                apply_splits_file(pictures, splits_file)
+                apply_splits_file(images, splits_file)
                 break
-        complete_splits(pictures, seed)
-        return pictures
+        complete_splits(images, seed)
+        return images
 
     def fingerprint(self) -> str:
         lists = self.folder.files(f"{SPLITS_FILE}|{self.source.list_files}")
         return self.folder.fingerprint([*self._caption_files(), *lists])
 
     def holds(self, row: Caption) -> bool:
-        """A row's source is its picture's, and our own captions are for several sources' pictures."""
+        """A row's source is its image's, and our own captions are for several sources' images."""
         return row.source == self.source.name or bool(self.source.own_captions)
 
     @property
     def place(self) -> Path | str:
-        """What a message about missing pictures calls it."""
+        """What a message about missing images calls it."""
         if not self.source.own_captions:
             return self.folder.root
-        (pictures,) = self.folder.picture_roots
-        return self.source.name if pictures == self.folder.root else pictures
+        (images,) = self.folder.image_roots
+        return self.source.name if images == self.folder.root else images
 
     def _caption_files(self) -> list[Path]:
         if self.folder.chosen_file:
@@ -82,21 +82,21 @@ def local_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
     return []
 
 
-def download(config: str, manager: DownloadManager, *, pictures: bool) -> Copy:
+def download(config: str, manager: DownloadManager, *, images: bool) -> Copy:
     """Fetch a source from its makers, or find it in the cache of `datasets`."""
     source = SOURCES[config]
-    urls = source.downloads if pictures else source.downloads[:1]
-    captions, *picture_roots = (fetch_archive(url, manager) for url in urls)
-    return Copy(source, Folder(captions, picture_roots))
+    urls = source.downloads if images else source.downloads[:1]
+    captions, *image_roots = (fetch_archive(url, manager) for url in urls)
+    return Copy(source, Folder(captions, image_roots))
 
 
 def caption_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
-    """For a job that reads no picture, and so should download none."""
-    return local_copies(config, data_dir) or [download(config, DownloadManager(), pictures=False)]
+    """For a job that reads no image, and so should download none."""
+    return local_copies(config, data_dir) or [download(config, DownloadManager(), images=False)]
 
 
 def report_missing(rows: list[Caption], copies: list[Copy]) -> None:
-    """Count, in a warning, the rows that are dropped for want of a picture. That may not be all of them."""
+    """Count, in a warning, the rows that are dropped for want of an image. That may not be all of them."""
     if not any(row.image for row in rows):
         copy = next(copy for copy in copies if copy.holds(rows[0]))
         raise FileNotFoundError(
@@ -112,17 +112,15 @@ def report_missing(rows: list[Caption], copies: list[Copy]) -> None:
             )
 
 
-def reconcile_flickr(pictures: list[Picture], *, keep_missing: bool) -> None:
+def reconcile_flickr(images: list[CaptionedImage], *, keep_missing: bool) -> None:
     """Flickr30k holds most of Flickr8k. A shared photo takes its Flickr8k split, and no caption repeats."""
-    originals = {photo_number(picture.id): picture for picture in pictures if picture.source == "flickr8k"}
-    for picture in pictures:
-        if picture.source == "flickr30k" and (original := originals.get(photo_number(picture.id))):
-            picture.split = original.split
+    originals = {photo_number(image.id): image for image in images if image.source == "flickr8k"}
+    for image in images:
+        if image.source == "flickr30k" and (original := originals.get(photo_number(image.id))):
+            image.split = original.split
             if original.path or keep_missing:
                 known = [split_words(caption) for caption in original.captions]
-                picture.captions = [
-                    caption for caption in picture.captions if split_words(caption) not in known
-                ]
+                image.captions = [caption for caption in image.captions if split_words(caption) not in known]
 
 
 def _copies_under(parent: Path | None) -> list[Copy]:

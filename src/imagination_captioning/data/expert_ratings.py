@@ -39,7 +39,7 @@ def read_expert_ratings(location: Path) -> list[Rated]:
             unknown = photo if photo not in captions else f"{described}#{number}"
             raise ValueError(f"{ratings_file}, line {line}: {unknown} is not in {captions_file}.")
         caption = captions[described][number]
-        if (image := folder.find_picture(photo)) is None:
+        if (image := folder.find_image(photo)) is None:
             absent.add(photo)
         elif caption not in captions[photo]:
             rated.append(Rated(image, photo, caption, tuple(captions[photo]), ratings))

@@ -22,7 +22,7 @@ MARK = "imagination_captioning"  # our key in the card's front matter
 SHARD_NAME = re.compile(r"(train|validation|test)-\d{5}-[0-9a-f]{12}\.parquet")
 
 _SHARD_BYTES = 500 * 2**20
-_BATCH_ROWS = 100  # the Hub's viewer wants small row groups where they hold pictures
+_BATCH_ROWS = 100  # the Hub's viewer wants small row groups where they hold images
 
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
@@ -53,7 +53,7 @@ def make_card(configs: Mapping[str, datasets.DatasetDict], template: Path | None
 def export(
     configs: Mapping[str, datasets.DatasetDict], folder: Path, card: DatasetCard, settings: Mapping[str, Any]
 ) -> None:
-    """Write each config, pictures included. The first config is the default.
+    """Write each config, images included. The first config is the default.
 
     The card lists the files and is written last, so a kill leaves an earlier export whole.
     """

@@ -8,8 +8,8 @@ from ..text.similes import split_simile
 
 
 @dataclass(slots=True)
-class Picture:
-    """A picture with all its captions. Splits are made of these, so no picture can straddle two."""
+class CaptionedImage:
+    """An image with all its captions. Splits are made of these, so no image can straddle two."""
 
     source: str
     id: str  # as the source's makers name it

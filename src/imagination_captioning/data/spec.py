@@ -28,12 +28,12 @@ class DataSpec(NamedTuple):
         return self.config if self.data_dir is None else f"{self.config}:{self.data_dir}"
 
     def load(self, dataset: str, **options: Any) -> datasets.DatasetDict:
-        """`dataset` is "idc-i" or "idc-ii". Pictures come as `{"path", "bytes"}`, for `load_image`."""
+        """`dataset` is "idc-i" or "idc-ii". Images come as `{"path", "bytes"}`, for `load_image`."""
         splits = datasets.load_dataset(dataset, self.config, data_dir=self.data_dir, **options)
         return splits.cast_column("image", datasets.Image(decode=False))
 
     def captions(self) -> dict[str, list[Caption]]:
-        """Every caption that has its picture, literal ones too, by split."""
+        """Every caption that has its image, literal ones too, by split."""
         return {
             str(split): [
                 Caption(row["image"]["path"], *(row[field] or "" for field in Caption._fields[1:]))
@@ -42,8 +42,8 @@ class DataSpec(NamedTuple):
             for split, rows in self.load("idc-i", captions="all").items()
         }
 
-    def pictures(self, captions: str = "all", splits: Sequence[str] | None = None) -> list[str]:
-        """The path of each picture that has such `captions` in one of `splits`, once."""
+    def images(self, captions: str = "all", splits: Sequence[str] | None = None) -> list[str]:
+        """The path of each image that has such `captions` in one of `splits`, once."""
         loaded = self.load("idc-i", captions=captions)
         chosen = [loaded[split] for split in map(split_named, splits or loaded) if split in loaded]
         if not chosen or not all(map(split_named, splits or [])):

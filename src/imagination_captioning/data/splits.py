@@ -1,13 +1,13 @@
-"""Train, validation and test, always by picture: from a list, by the paper's rule, or by a seeded hash."""
+"""Train, validation and test, always by image: from a list, by the paper's rule, or by a seeded hash."""
 
 import hashlib
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from ..files.folder import fold
-from ..files.tables import PICTURE_COLUMN, Row, read_table
+from ..files.tables import IMAGE_COLUMN, Row, read_table
 from ..text.similes import is_imaginative
-from .records import Picture
+from .records import CaptionedImage
 
 SPLITS = ("train", "validation", "test")
 SPLITS_FILE = r"splits\.csv"
@@ -35,44 +35,44 @@ def split_in(row: Row) -> str:
     return split_named(word)
 
 
-def apply_splits_file(pictures: list[Picture], path: Path) -> None:
-    """Replace every picture's split with the one in `path`, which names it by id or by file."""
+def apply_splits_file(images: list[CaptionedImage], path: Path) -> None:
+    """Replace every image's split with the one in `path`, which names it by id or by file."""
     by_name = defaultdict(list)
-    for picture in pictures:
-        picture.split = ""
-        file = PurePosixPath(fold(Path(picture.path or picture.id).name))
-        for name in {fold(picture.id), file.name, file.stem}:
-            by_name[name].append(picture)
-    for row in read_table(path, {"picture": PICTURE_COLUMN, "split": ("split",)}):
+    for image in images:
+        image.split = ""
+        file = PurePosixPath(fold(Path(image.path or image.id).name))
+        for name in {fold(image.id), file.name, file.stem}:
+            by_name[name].append(image)
+    for row in read_table(path, {"picture": IMAGE_COLUMN, "split": ("split",)}):
         name = "/".join(filter(None, [row.text("art_style"), row.text("picture")])).replace("\\", "/")
         split = split_in(row)
-        for picture in by_name.get(fold(name), []):
-            if picture.split not in ("", split):
-                raise row.error(f"{name} is already in the {picture.split} split")
-            picture.split = split
-    if not any(picture.split for picture in pictures):
-        raise ValueError(f"{path}: it names none of the captioned pictures, such as {pictures[0].id}.")
+        for image in by_name.get(fold(name), []):
+            if image.split not in ("", split):
+                raise row.error(f"{name} is already in the {image.split} split")
+            image.split = split
+    if not any(image.split for image in images):
+        raise ValueError(f"{path}: it names none of the captioned pictures, such as {images[0].id}.")
 
 
-def complete_splits(pictures: list[Picture], seed: int) -> None:
-    """Give a split to each picture of one source that has none yet."""
-    if not any(picture.split for picture in pictures):
-        is_artemis = pictures[0].source == "artemis"
-        held_out = (is_artemis and _paper_rule(pictures, seed)) or _hash_rule(pictures, seed)
+def complete_splits(images: list[CaptionedImage], seed: int) -> None:
+    """Give a split to each image of one source that has none yet."""
+    if not any(image.split for image in images):
+        is_artemis = images[0].source == "artemis"
+        held_out = (is_artemis and _paper_rule(images, seed)) or _hash_rule(images, seed)
         for split, members in held_out.items():
-            for picture in members:
-                picture.split = split
+            for image in members:
+                image.split = split
     # What a list leaves out is trained on, so that its validation and test sets stay as published.
-    for picture in pictures:
-        picture.split = picture.split or "train"
+    for image in images:
+        image.split = image.split or "train"
 
 
-def _paper_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]] | None:
+def _paper_rule(images: list[CaptionedImage], seed: int) -> dict[str, list[CaptionedImage]] | None:
     """The paper's held-out paintings, or None for a partial copy, which has too few to draw from."""
     by_similes = defaultdict(list)
-    for picture in sorted(pictures, key=lambda picture: lot(picture.id, seed)):
-        by_similes[min(4, sum(map(is_imaginative, picture.captions)))].append(picture)
-    literal = [picture for picture in by_similes[0] if len(picture.captions) >= 5]
+    for image in sorted(images, key=lambda image: lot(image.id, seed)):
+        by_similes[min(4, sum(map(is_imaginative, image.captions)))].append(image)
+    literal = [image for image in by_similes[0] if len(image.captions) >= 5]
     if len(by_similes[3]) < _PAPER_DRAW or len(literal) < 2 * _PAPER_DRAW:
         return None
     return {
@@ -81,13 +81,13 @@ def _paper_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]] 
     }
 
 
-def _hash_rule(pictures: list[Picture], seed: int) -> dict[str, list[Picture]]:
+def _hash_rule(images: list[CaptionedImage], seed: int) -> dict[str, list[CaptionedImage]]:
     held_out = defaultdict(list)
-    for picture in pictures:
-        drawn = lot(picture.id, seed)
+    for image in images:
+        drawn = lot(image.id, seed)
         if drawn < 2 * _HELD_OUT_SHARE:
-            held_out["test" if drawn < _HELD_OUT_SHARE else "validation"].append(picture)
-    # A picture alone in its split has no other to make fakes from.
+            held_out["test" if drawn < _HELD_OUT_SHARE else "validation"].append(image)
+    # An image alone in its split has no other to make fakes from.
     return {split: members for split, members in held_out.items() if len(members) > 1}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..text.simile_kinds import SIMILE_KINDS, simile_kind
 from ..text.similes import split_simile
 from .corpus import caption_copies
-from .records import Picture
+from .records import CaptionedImage
 from .spec import DataSpec
 from .splits import PAPER_SEED
 
@@ -18,18 +18,18 @@ class SourceStatistics:
     """As in the paper, a caption that the filters remove counts in the total but not as a simile."""
 
     source: str
-    pictures: int = 0
+    images: int = 0
     captions: int = 0
-    imaginative_pictures: int = 0
+    imaginative_images: int = 0
     imaginative_captions: int = 0
     keywords: Counter[str] = field(default_factory=Counter)
     kinds: Counter[str] = field(default_factory=Counter)
 
-    def count(self, picture: Picture) -> None:
-        similes = list(filter(None, map(split_simile, picture.captions)))
-        self.pictures += 1
-        self.captions += len(picture.captions) + picture.discarded
-        self.imaginative_pictures += bool(similes)
+    def count(self, image: CaptionedImage) -> None:
+        similes = list(filter(None, map(split_simile, image.captions)))
+        self.images += 1
+        self.captions += len(image.captions) + image.discarded
+        self.imaginative_images += bool(similes)
         self.imaginative_captions += len(similes)
         self.keywords.update(simile.keyword for simile in similes)
         self.kinds.update(map(simile_kind, similes))
@@ -39,11 +39,11 @@ class SourceStatistics:
         similes = self.imaginative_captions
         return {
             "source": self.source,
-            "pictures": self.pictures,
+            "pictures": self.images,
             "captions": self.captions,
-            "imaginative_pictures": self.imaginative_pictures,
+            "imaginative_pictures": self.imaginative_images,
             "imaginative_captions": similes,
-            "picture_ratio": self.imaginative_pictures / self.pictures,
+            "picture_ratio": self.imaginative_images / self.images,
             "caption_ratio": similes / self.captions,
             **{f"{kind}_based": self.kinds[kind] / similes if similes else None for kind in SIMILE_KINDS},
             "keywords": dict(self.keywords.most_common()),
@@ -52,10 +52,10 @@ class SourceStatistics:
 
 
 def source_statistics(spec: DataSpec) -> list[SourceStatistics]:
-    """The figures of each source that `spec` names. They need its captions, but none of its pictures."""
+    """The figures of each source that `spec` names. They need its captions, but none of its images."""
     found = []
     for copy in caption_copies(*spec):
         found.append(SourceStatistics(copy.source.name))
-        for picture in copy.read(PAPER_SEED):
-            found[-1].count(picture)
+        for image in copy.read(PAPER_SEED):
+            found[-1].count(image)
     return found

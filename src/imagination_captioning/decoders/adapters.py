@@ -1,6 +1,6 @@
 """Two low-rank adapters (Hu et al. 2021) on the trunk's projections: one for each decoder.
 
-Each token passes through one adapter or none. So the picture's keys and values belong to neither decoder,
+Each token passes through one adapter or none. So the image's keys and values belong to neither decoder,
 and both decoders' captions can share a batch.
 """
 

@@ -11,7 +11,7 @@ from ..backbones.tower import Tower
 from ..backbones.trunk import Trunk
 from ..configuration import ImaginationConfig
 from ..decoding.rules.drafts import Draft
-from ..decoding.search import Row, decode
+from ..decoding.search import Beam, decode
 from ..decoding.tagged_cache import TaggedCache
 from ..decoding.vocabulary import Vocabulary
 from ..settings import Settings, check_choice
@@ -22,7 +22,7 @@ LITERAL, IMAGINATIVE = range(2)
 
 
 class Candidates(NamedTuple):
-    """What the decoders wrote for one picture. The list of a decoder that was skipped is empty."""
+    """What the decoders wrote for one image. The list of a decoder that was skipped is empty."""
 
     literal: list[str]
     imaginative: list[str]
@@ -45,7 +45,7 @@ class Decoders(nn.Module, ABC):
         self.graphs = Graphs()
 
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
-        """One decoder's logits after each of `tokens`: `[pictures, n, vocabulary]`."""
+        """One decoder's logits after each of `tokens`: `[images, n, vocabulary]`."""
         check_choice("style", style, Candidates._fields)
         cache = self._new_cache()
         cache.start(features, [self._prompt(style) if each == style else [] for each in Candidates._fields])
@@ -53,51 +53,51 @@ class Decoders(nn.Module, ABC):
         return cache.logits(cache.extend(tokens, tags))
 
     def write(self, features: Tensor, average_picture: Tensor, settings: Settings) -> list[Candidates]:
-        """Every caption that `settings` asks for, of every picture, in one batch."""
+        """Every caption that `settings` asks for, of every image, in one batch."""
         opening = " ".join((settings.subject or self.config.imaginative_opening).split()).rstrip(" .,;:!?")
         prompts: list[list[int]] = [[], []]
-        rows: list[list[Row]] = [[] for _ in features]
+        beams: list[list[Beam]] = [[] for _ in features]
         if settings.style != "imaginative":
             prompts[LITERAL] = self._prompt("literal")
-            rows = [own + self._literal_rows(settings) for own in rows]
+            beams = [own + self._literal_beams(settings) for own in beams]
         if settings.style != "literal":
             prompts[IMAGINATIVE] = self._prompt("imaginative") + self.vocabulary.tokenize(
                 f" {opening}".rstrip()
             )
-            rows = [own + self._simile_rows(opening, settings) for own in rows]
-        self._decode(features, average_picture, prompts, rows, settings)
-        return [self._candidates(own, settings) for own in rows]
+            beams = [own + self._simile_beams(opening, settings) for own in beams]
+        self._decode(features, average_picture, prompts, beams, settings)
+        return [self._candidates(own, settings) for own in beams]
 
     def _decode(
         self,
         features: Tensor,
         average: Tensor,
         prompts: list[list[int]],
-        rows: list[list[Row]],
+        beams: list[list[Beam]],
         settings: Settings,
     ) -> None:
         cache = self._new_cache()
         if self.graphs and isinstance(cache, PackedCache):
             cache = GraphedCache(cache, self.graphs)
-        decode(cache, self.vocabulary, features, average, prompts, rows, settings.guidance)
+        decode(cache, self.vocabulary, features, average, prompts, beams, settings.guidance)
 
-    def _candidates(self, rows: list[Row], settings: Settings) -> Candidates:
-        """What is handed on of one picture's finished rows."""
-        return Candidates(*([row.draft.text for row in rows if row.decoder == each] for each in range(2)))
+    def _candidates(self, beams: list[Beam], settings: Settings) -> Candidates:
+        """What is handed on of one image's finished beams."""
+        return Candidates(*([beam.draft.text for beam in beams if beam.decoder == each] for each in range(2)))
 
-    def _literal_rows(self, settings: Settings) -> list[Row]:
+    def _literal_beams(self, settings: Settings) -> list[Beam]:
         """Nothing ranks literal captions, so the likeliest comes first. Others are sampled if asked for."""
         extra = randoms(settings)[1 : settings.num_return_sequences] if settings.style == "literal" else []
         return [
-            Row(LITERAL, self._literal_draft(settings.max_new_tokens), random) for random in [None, *extra]
+            Beam(LITERAL, self._literal_draft(settings.max_new_tokens), random) for random in [None, *extra]
         ]
 
     @abstractmethod
     def _literal_draft(self, max_tokens: int) -> Draft: ...
 
     @abstractmethod
-    def _simile_rows(self, opening: str, settings: Settings) -> list[Row]:
-        """A row for each candidate of one picture."""
+    def _simile_beams(self, opening: str, settings: Settings) -> list[Beam]:
+        """A beam for each candidate of one image."""
 
     @abstractmethod
     def _prompt(self, style: str) -> list[int]:

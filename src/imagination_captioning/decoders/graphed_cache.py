@@ -43,7 +43,7 @@ class Recording(NamedTuple):
 
     replay: Replay
     inputs: Sequence[Tensor]
-    memories: list[Tensor]
+    key_values: list[Tensor]
     adapters: FusedAdapters | None  # only so that their fused weights live as long as the graph
 
 
@@ -65,14 +65,14 @@ class GraphedCache(PackedCache):
         self._live: list[int] = []  # the sequences that the caller still has, once steps have begun
         self._width = 0
 
-    def select(self, pictures: list[int]) -> None:
+    def select(self, images: list[int]) -> None:
         if self._live:
-            self._live = [self._live[picture] for picture in pictures]
+            self._live = [self._live[image] for image in images]
         else:
-            super().select(pictures)
+            super().select(images)
 
     def extend(self, tokens: Tensor, tags: Tensor) -> Tensor:
-        sequences, n, device = len(self._memories[0]), tokens.shape[1], self._memories[0].device
+        sequences, n, device = len(self._key_values[0]), tokens.shape[1], self._key_values[0].device
         self._live, self._width = self._live or [*range(sequences)], max(self._width, n)
         all_tokens = tokens.new_zeros(sequences, self._width)
         all_tags = tags.new_full((sequences, self._width, 2), PADDING)
@@ -82,32 +82,32 @@ class GraphedCache(PackedCache):
         visible = self._append(all_tags)
         length = visible.shape[-1]
         room = max(_LEAST_ROOM, 2 ** (length - 1).bit_length())
-        if room != self._memories[0].shape[2]:
+        if room != self._key_values[0].shape[2]:
             self._resize(room)
         slots = torch.arange(length - self._width, length, device=device)
         visible = nn.functional.pad(visible, (0, room - length))
         return self._replay([all_tokens.to(device), all_tags[..., 0], visible, slots])[self._live, :n]
 
     def _replay(self, inputs: list[Tensor]) -> Tensor:
-        shape = *inputs[2].shape, self._memories[0].device, self._memories[0].dtype
+        shape = *inputs[2].shape, self._key_values[0].device, self._key_values[0].dtype
         recording = self._recordings.pop(shape, None) or self._record([each.clone() for each in inputs])
         self._recordings[shape] = recording
         if len(self._recordings) > _SHAPES_KEPT:
             del self._recordings[next(iter(self._recordings))]
 
-        if recording.memories[0] is not self._memories[0]:  # an earlier batch recorded it
-            for theirs, ours in zip(recording.memories, self._memories, strict=True):
+        if recording.key_values[0] is not self._key_values[0]:  # an earlier batch recorded it
+            for theirs, ours in zip(recording.key_values, self._key_values, strict=True):
                 theirs.copy_(ours)
-            self._memories = list(recording.memories)
+            self._key_values = list(recording.key_values)
         for theirs, ours in zip(recording.inputs, inputs, strict=True):
             theirs.copy_(ours)
         return recording.replay()
 
     def _record(self, inputs: list[Tensor]) -> Recording:
-        (tokens, decoders, visible, slots), memories = inputs, list(self._memories)
+        (tokens, decoders, visible, slots), key_values = inputs, list(self._key_values)
 
         def step() -> Tensor:
             changes = self._changes(decoders.flatten())
-            return self._run(memories, self.trunk.embed(tokens), visible, slots, changes)
+            return self._run(key_values, self.trunk.embed(tokens), visible, slots, changes)
 
-        return Recording(record(step, tokens.device), inputs, memories, self._adapters)
+        return Recording(record(step, tokens.device), inputs, key_values, self._adapters)

@@ -1,4 +1,4 @@
-"""The trunk's key-value cache, in which a picture is the one prefix of all its captions.
+"""The trunk's key-value cache, in which an image is the one prefix of all its captions.
 
 It is static: room is made well ahead, and each step writes into it.
 """
@@ -19,12 +19,12 @@ from .adapters import Adapters, FusedAdapters
 _ROOM_AT_ONCE = 64  # tokens
 _LAYERS_AT_ONCE = 8
 
-# Every batch is set against the same average picture. So each trunk keeps its prefix and its memories.
+# Every batch is set against the same average image. So each trunk keeps its prefix and its memories.
 _averages: WeakKeyDictionary[Trunk, tuple[Tensor, list[Tensor]]] = WeakKeyDictionary()
 
 
 class PackedCache(TaggedCache):
-    """Every decoder reads `instruction` after the picture. `adapters` act on the decoders' own tokens."""
+    """Every decoder reads `instruction` after the image. `adapters` act on the decoders' own tokens."""
 
     def __init__(
         self, trunk: Trunk, instruction: Sequence[int] = (), adapters: Adapters | None = None
@@ -32,21 +32,21 @@ class PackedCache(TaggedCache):
         self.trunk = trunk
         self._instruction = instruction
         self._adapters = FusedAdapters(adapters) if adapters else None
-        self._memories: list[Tensor] = []  # each layer's `[pictures, key and value heads, room, head width]`
+        self._key_values: list[Tensor] = []  # each layer's `[images, key and value heads, room, head width]`
 
     def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
         prefix = self.trunk.prefix(features, self._instruction)
-        self._memories = self._remember(prefix)
+        self._key_values = self._prefill(prefix)
         if average is not None:
-            averages = self._remember_average(average)
-            self._replace(lambda layer, memory: torch.cat([memory, averages[layer]]))
-        pictures = len(self._memories[0])
-        self._tags = torch.full((pictures, prefix.shape[1], 2), SHARED, device=prefix.device)
+            averages = self._prefill_average(average)
+            self._replace(lambda layer, cached: torch.cat([cached, averages[layer]]))
+        images = len(self._key_values[0])
+        self._tags = torch.full((images, prefix.shape[1], 2), SHARED, device=prefix.device)
         if not any(prompts):
             return prefix[:, :0]
         tags, ends = self._tag_prompts(prompts)
         tokens = torch.tensor([*chain.from_iterable(prompts)])
-        return self._read(tokens.expand(pictures, -1), tags.expand(pictures, -1, -1))[:, ends]
+        return self._read(tokens.expand(images, -1), tags.expand(images, -1, -1))[:, ends]
 
     def extend(self, tokens: Tensor, tags: Tensor) -> Tensor:
         return self._read(tokens, tags)
@@ -55,38 +55,38 @@ class PackedCache(TaggedCache):
         return self.trunk.head(states)
 
     def _select(self, index: Tensor) -> None:
-        if len(index) < len(self._memories[0]):
-            self._memories = [memory[: len(index)].copy_(memory[index]) for memory in self._memories]
+        if len(index) < len(self._key_values[0]):
+            self._key_values = [cached[: len(index)].copy_(cached[index]) for cached in self._key_values]
         else:
-            self._replace(lambda _, memory: memory[index])
+            self._replace(lambda _, cached: cached[index])
 
-    def _remember(self, prefix: Tensor) -> list[Tensor]:
-        """The memories of `[pictures, length, width]`, on which no adapter acts."""
-        language, (pictures, length, _) = self.trunk.language, prefix.shape
-        shape = pictures, 2 * language.key_heads, length, language.head_width
-        memories = [prefix.new_zeros(shape) for _ in language.layers]
-        visible = prefix.new_ones(pictures, length, length, dtype=torch.bool).tril()
-        self._run(memories, prefix, visible, torch.arange(length, device=prefix.device))
-        return memories
+    def _prefill(self, prefix: Tensor) -> list[Tensor]:
+        """The memories of `[images, length, width]`, on which no adapter acts."""
+        language, (images, length, _) = self.trunk.language, prefix.shape
+        shape = images, 2 * language.key_heads, length, language.head_width
+        key_values = [prefix.new_zeros(shape) for _ in language.layers]
+        visible = prefix.new_ones(images, length, length, dtype=torch.bool).tril()
+        self._run(key_values, prefix, visible, torch.arange(length, device=prefix.device))
+        return key_values
 
-    def _remember_average(self, average: Tensor) -> list[Tensor]:
+    def _prefill_average(self, average: Tensor) -> list[Tensor]:
         prefix = self.trunk.prefix(average[None], self._instruction)
-        known, memories = _averages.get(self.trunk, (prefix[:0], []))
+        known, key_values = _averages.get(self.trunk, (prefix[:0], []))
         if (known.device, known.dtype) != (prefix.device, prefix.dtype) or not known.equal(prefix):
-            _, memories = _averages[self.trunk] = prefix, self._remember(prefix)
-        return memories
+            _, key_values = _averages[self.trunk] = prefix, self._prefill(prefix)
+        return key_values
 
     def _read(self, tokens: Tensor, tags: Tensor) -> Tensor:
-        device, decoders = self._memories[0].device, tags[..., 0].flatten()
+        device, decoders = self._key_values[0].device, tags[..., 0].flatten()
         (real,) = (decoders != PADDING).nonzero(as_tuple=True)
         visible = self._append(tags.to(device))
         length = visible.shape[-1]
         if torch.is_grad_enabled():  # then in a copy, since the backward pass needs the memories as they were
             self._resize(length)
-        elif length > self._memories[0].shape[2]:
+        elif length > self._key_values[0].shape[2]:
             self._resize(length + _ROOM_AT_ONCE)
         return self._run(
-            self._memories,
+            self._key_values,
             self.trunk.embed(tokens),
             visible,
             torch.arange(length - tokens.shape[1], length, device=device),
@@ -95,13 +95,17 @@ class PackedCache(TaggedCache):
         )
 
     def _resize(self, room: int) -> None:
-        self._replace(lambda _, memory: nn.functional.pad(memory, (0, 0, 0, room - memory.shape[2])))
+        self._replace(lambda _, cached: nn.functional.pad(cached, (0, 0, 0, room - cached.shape[2])))
 
     def _replace(self, larger: Callable[[int, Tensor], Tensor]) -> None:
         """A layer at a time, so that the old memories and the new are never all there at once."""
-        for layer in range(len(self._memories)):
-            self._memories[layer] = larger(layer, self._memories[layer])
-            if self._memories[layer].is_cpu and not torch.is_grad_enabled() and layer % _LAYERS_AT_ONCE == 0:
+        for layer in range(len(self._key_values)):
+            self._key_values[layer] = larger(layer, self._key_values[layer])
+            if (
+                self._key_values[layer].is_cpu
+                and not torch.is_grad_enabled()
+                and layer % _LAYERS_AT_ONCE == 0
+            ):
                 release_freed_memory()
 
     def _changes(self, decoders: Tensor) -> Sequence[Changes]:
@@ -109,19 +113,19 @@ class PackedCache(TaggedCache):
 
     def _run(
         self,
-        memories: list[Tensor],
+        key_values: list[Tensor],
         embeddings: Tensor,
         visible: Tensor,
         slots: Tensor,
         changes: Sequence[Changes] = (),
         real: Tensor | None = None,
     ) -> Tensor:
-        """Read `[pictures, n, width]` into those `slots` of the memories. Gives states of the same shape.
+        """Read `[images, n, width]` into those `slots` of the memories. Gives states of the same shape.
 
-        `visible` is `[pictures, n, length]`. If `real` says which of all the tokens are not padding, only
+        `visible` is `[images, n, length]`. If `real` says which of all the tokens are not padding, only
         those are computed. Nothing here waits for the device, so that a CUDA graph can record it.
         """
-        language, (pictures, n, length) = self.trunk.language, visible.shape
+        language, (images, n, length) = self.trunk.language, visible.shape
         # The query heads that share a key head line up as if they were more tokens, so no key is copied.
         group = language.query_heads // language.key_heads
         mask = torch.where(visible, 0.0, -torch.inf).to(embeddings.dtype).repeat(1, group, 1)[:, None]
@@ -131,15 +135,15 @@ class PackedCache(TaggedCache):
 
         def in_rows(tokens: Tensor) -> Tensor:
             if real is not None:
-                tokens = tokens.new_zeros(pictures * n, *tokens.shape[1:]).index_copy_(0, real, tokens)
-            return tokens.view(pictures, n, *tokens.shape[1:])
+                tokens = tokens.new_zeros(images * n, *tokens.shape[1:]).index_copy_(0, real, tokens)
+            return tokens.view(images, n, *tokens.shape[1:])
 
         def attend(layer: int, heads: Tensor) -> Tensor:
-            rows = in_rows(heads).transpose(1, 2)  # [pictures, heads, n, head width]
+            rows = in_rows(heads).transpose(1, 2)  # [images, heads, n, head width]
             queries, news = rows.split([language.query_heads, 2 * language.key_heads], 1)
-            memory = memories[layer].index_copy_(2, slots, news.to(embeddings.dtype))
-            keys, values = memory[:, :, :length].chunk(2, 1)
-            lined_up = queries.reshape(pictures, language.key_heads, group * n, -1)
+            cached = key_values[layer].index_copy_(2, slots, news.to(embeddings.dtype))
+            keys, values = cached[:, :, :length].chunk(2, 1)
+            lined_up = queries.reshape(images, language.key_heads, group * n, -1)
             mixed = nn.functional.scaled_dot_product_attention(lined_up, keys, values, mask)
             return flat(mixed.reshape(queries.shape).transpose(1, 2).flatten(2))
 

@@ -3,8 +3,8 @@
 from ..backbones.trunk import Trunk
 from ..configuration import ImaginationConfig
 from ..decoding.rules.drafts import PIECE, LiteralDraft
-from ..decoding.rules.zero_shot import SimileDraft
-from ..decoding.search import Row
+from ..decoding.rules.zero_shot import ZeroShotSimileDraft
+from ..decoding.search import Beam
 from ..decoding.vocabulary import TrunkVocabulary
 from ..settings import Settings
 from .base import IMAGINATIVE, Decoders, randoms
@@ -20,9 +20,14 @@ class PromptedDecoders(Decoders):
     def _literal_draft(self, max_tokens: int) -> LiteralDraft:
         return LiteralDraft(self.config.literal_first_words.split(), max_tokens)
 
-    def _simile_rows(self, opening: str, settings: Settings) -> list[Row]:
+    def _simile_beams(self, opening: str, settings: Settings) -> list[Beam]:
         return [
-            Row(IMAGINATIVE, SimileDraft(opening, settings.max_new_tokens), random, self.config.temperature)
+            Beam(
+                IMAGINATIVE,
+                ZeroShotSimileDraft(opening, settings.max_new_tokens),
+                random,
+                self.config.temperature,
+            )
             for random in (randoms(settings) if settings.num_candidates > 1 else [None])
         ]
 

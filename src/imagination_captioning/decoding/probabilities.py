@@ -14,8 +14,8 @@ SHORTLIST = 32
 _BLOCK = 256
 
 
-class Chances:
-    """Of one caption's next token. Its `rival` is the same caption behind the average picture, or itself."""
+class NextToken:
+    """Of one caption's next token. Its `rival` is the same caption behind the average image, or itself."""
 
     def __init__(
         self, own: Tensor, rival: Tensor, tokens: list[int], table: list[list[float]], watched: set[int]
@@ -25,7 +25,7 @@ class Chances:
         self._known = dict(zip(tokens, zip(*table, strict=True), strict=True))
         self._watched = watched
 
-    def log_chance(self, token: int) -> float:
+    def log_probability(self, token: int) -> float:
         return self._known[token][0]
 
     def guided(self, token: int, guidance: float) -> float:
@@ -35,13 +35,13 @@ class Chances:
     def of_any(self, tokens: list[int]) -> float:
         """The chance that one of `tokens` comes next."""
         self._watch(tokens)
-        return sum(math.exp(self.log_chance(token)) for token in tokens)
+        return sum(math.exp(self.log_probability(token)) for token in tokens)
 
     def likeliest_first(self, choices: list[int]) -> Iterator[int]:
         """`choices`, or if there are none, the whole vocabulary."""
         if choices:
             self._watch(choices)
-            yield from sorted(choices, key=self.log_chance, reverse=True)
+            yield from sorted(choices, key=self.log_probability, reverse=True)
             return
         yield from self._likeliest
         # Nearly always the shortlist is enough, and the whole vocabulary is never sorted.
@@ -60,18 +60,20 @@ class Chances:
         self._known.update(zip(tokens, pairs, strict=True))
 
 
-def fetch_chances(log_chances: Tensor, rivals: list[int], watched: set[int]) -> list[Chances]:
-    """`log_chances` has a row for each caption, and then more. `rivals` names each caption's rival row.
+def fetch_next_tokens(log_probabilities: Tensor, rivals: list[int], watched: set[int]) -> list[NextToken]:
+    """`log_probabilities` has a row for each caption, and then more. `rivals` names each caption's rival row.
 
     `watched` are fetched for every caption. It grows by whatever else the rules ask about.
     """
-    own, device = log_chances[: len(rivals)], log_chances.device
+    own, device = log_probabilities[: len(rivals)], log_probabilities.device
     likeliest = own.topk(min(SHORTLIST, own.shape[1])).indices
     asked = torch.tensor([*watched], dtype=torch.long, device=device).expand(len(own), -1)
     tokens = torch.cat([likeliest, asked], 1)
     rows = torch.tensor([*enumerate(rivals)], device=device)
-    tables = log_chances[rows[:, :, None], tokens[:, None]].tolist()  # [captions, own and rival, tokens]
+    tables = log_probabilities[
+        rows[:, :, None], tokens[:, None]
+    ].tolist()  # [captions, own and rival, tokens]
     return [
-        Chances(own[row], log_chances[rival], each, table, watched)
+        NextToken(own[row], log_probabilities[rival], each, table, watched)
         for row, (rival, each, table) in enumerate(zip(rivals, tokens.tolist(), tables, strict=True))
     ]

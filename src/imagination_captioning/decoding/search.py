@@ -1,4 +1,4 @@
-"""Write many captions of many pictures at once, token by token, under the rules of their drafts."""
+"""Write many captions of many images at once, token by token, under the rules of their drafts."""
 
 import math
 from collections import deque
@@ -9,7 +9,7 @@ from random import Random
 import torch
 from torch import Tensor
 
-from .probabilities import SHORTLIST, Chances, fetch_chances
+from .probabilities import SHORTLIST, NextToken, fetch_next_tokens
 from .rules.drafts import Draft
 from .tagged_cache import TaggedCache
 from .vocabulary import Vocabulary
@@ -18,8 +18,8 @@ _PLAUSIBLE = math.log(0.1)  # a token is in the running if it is a tenth as like
 
 
 @dataclass(eq=False)
-class Row:
-    """One caption of one picture. It samples from `random`, or without that takes the best token."""
+class Beam:
+    """One caption of one image. It samples from `random`, or without that takes the best token."""
 
     decoder: int
     draft: Draft
@@ -35,34 +35,36 @@ def decode(
     features: Tensor,
     average_picture: Tensor,
     prompts: list[list[int]],
-    rows: list[list[Row]],
+    beams: list[list[Beam]],
     guidance: float,
 ) -> None:
-    """Finish the drafts in `rows`, which has a list for each picture. `prompts` has one for each decoder.
+    """Finish the drafts in `beams`, which has a list for each image. `prompts` has one for each decoder.
 
-    Guidance favours the words that this picture makes likelier than the average picture does:
-    log p + guidance * (log p - log p given the average picture). So a guided caption is read in two
-    sequences, behind its picture and behind the average one.
+    Guidance favours the words that this image makes likelier than the average image does:
+    log p + guidance * (log p - log p given the average image). So a guided caption is read in two
+    sequences, behind its image and behind the average one.
     """
-    tags = {row: tag for own in rows for tag, row in enumerate(own)}
-    guided = [[row for row in own if row.draft.IS_GUIDED] for own in rows]
+    tags = {beam: tag for own in beams for tag, beam in enumerate(own)}
+    guided = [[beam for beam in own if beam.draft.IS_GUIDED] for own in beams]
     if guidance and any(guided):
-        behind = [*range(len(rows)), *[len(rows)] * len(rows)]
-        sequences, states = rows + guided, cache.start(features, prompts, average_picture)[behind]
+        behind = [*range(len(beams)), *[len(beams)] * len(beams)]
+        sequences, states = beams + guided, cache.start(features, prompts, average_picture)[behind]
         cache.select(behind)
     else:
-        sequences, states = rows, cache.start(features, prompts)
-    states = _gather(states, [[row.decoder for row in own] for own in sequences])
+        sequences, states = beams, cache.start(features, prompts)
+    states = _gather(states, [[beam.decoder for beam in own] for own in sequences])
     watched: set[int] = set()
 
     while True:
-        # A row's last place is its rival's, and the rows stand in the order of their first places.
-        rivals = {row: place for place, row in enumerate(chain.from_iterable(sequences))}
-        log_chances = vocabulary.log_chances(cache.logits(states))
-        for row, chances in zip(rivals, fetch_chances(log_chances, [*rivals.values()], watched), strict=True):
-            _advance(row, vocabulary, chances, guidance)
+        # A beam's last place is its rival's, and the beams stand in the order of their first places.
+        rivals = {beam: place for place, beam in enumerate(chain.from_iterable(sequences))}
+        log_probabilities = vocabulary.log_probabilities(cache.logits(states))
+        for beam, next_token in zip(
+            rivals, fetch_next_tokens(log_probabilities, [*rivals.values()], watched), strict=True
+        ):
+            _advance(beam, vocabulary, next_token, guidance)
 
-        sequences = [[row for row in own if not row.draft.done] for own in sequences]
+        sequences = [[beam for beam in own if not beam.draft.done] for own in sequences]
         if not any(sequences):
             return
         if not all(sequences):
@@ -70,7 +72,7 @@ def decode(
             sequences = [own for own in sequences if own]
         # A draft that has begun again takes a fresh tag, and so no longer sees its first attempt.
         steps = [
-            [(row.token, row.decoder, tags[row] + row.draft.attempt * len(rows[0])) for row in own]
+            [(beam.token, beam.decoder, tags[beam] + beam.draft.attempt * len(beams[0])) for beam in own]
             for own in sequences
         ]
         states = _gather(cache.extend(*cache.pack(steps)), [[*range(len(own))] for own in sequences])
@@ -82,38 +84,38 @@ def _gather(states: Tensor, columns: list[list[int]]) -> Tensor:
     return states.flatten(0, 1)[torch.tensor(places, device=states.device)]
 
 
-def _advance(row: Row, vocabulary: Vocabulary, chances: Chances, guidance: float) -> None:
-    """Move `row` on by a token."""
-    if not row.dictated and (
-        words := row.draft.steer(lambda pieces: chances.of_any(vocabulary.find(pieces)))
+def _advance(beam: Beam, vocabulary: Vocabulary, next_token: NextToken, guidance: float) -> None:
+    """Move `beam` on by a token."""
+    if not beam.dictated and (
+        words := beam.draft.steer(lambda pieces: next_token.of_any(vocabulary.find(pieces)))
     ):
-        row.dictated.extend(vocabulary.tokenize(words))
-    if row.dictated:
-        row.token = row.dictated.popleft()
-    elif not row.draft.done:
-        row.token = _choose(row, vocabulary, chances, guidance)
-        row.draft.write(vocabulary.pieces[row.token])
+        beam.dictated.extend(vocabulary.tokenize(words))
+    if beam.dictated:
+        beam.token = beam.dictated.popleft()
+    elif not beam.draft.done:
+        beam.token = _choose(beam, vocabulary, next_token, guidance)
+        beam.draft.write(vocabulary.pieces[beam.token])
 
 
-def _choose(row: Row, vocabulary: Vocabulary, chances: Chances, guidance: float) -> int:
+def _choose(beam: Beam, vocabulary: Vocabulary, next_token: NextToken, guidance: float) -> int:
     """The rules are slow, so they are asked only about tokens that could win."""
 
     def is_allowed(token: int) -> bool:
-        return chances.log_chance(token) > -math.inf and row.draft.allows(vocabulary.pieces[token])
+        return next_token.log_probability(token) > -math.inf and beam.draft.allows(vocabulary.pieces[token])
 
     def score(token: int) -> float:
-        return chances.guided(token, guidance)
+        return next_token.guided(token, guidance)
 
-    ranked = chances.likeliest_first(vocabulary.find(row.draft.choices()))
+    ranked = next_token.likeliest_first(vocabulary.find(beam.draft.choices()))
     if (first := next(filter(is_allowed, ranked), None)) is None:
-        raise RuntimeError(f"The model has no word with which to go on from {row.draft.text!r}.")
-    floor = chances.log_chance(first) + _PLAUSIBLE
-    others = takewhile(lambda token: chances.log_chance(token) > floor, ranked)
-    if row.random is None or not row.draft.is_varied:
+        raise RuntimeError(f"The model has no word with which to go on from {beam.draft.text!r}.")
+    floor = next_token.log_probability(first) + _PLAUSIBLE
+    others = takewhile(lambda token: next_token.log_probability(token) > floor, ranked)
+    if beam.random is None or not beam.draft.is_varied:
         best_first = sorted([first, *islice(others, SHORTLIST - 1)], key=score, reverse=True)
         return next(token for token in best_first if token == first or is_allowed(token))
     tokens = [first, *islice(filter(is_allowed, others), SHORTLIST - 1)]
     best = max(map(score, tokens))
-    return row.random.choices(
-        tokens, [math.exp((score(token) - best) / row.temperature) for token in tokens]
+    return beam.random.choices(
+        tokens, [math.exp((score(token) - best) / beam.temperature) for token in tokens]
     )[0]

@@ -1,8 +1,8 @@
-"""A key-value cache in which all the captions of a picture share one sequence.
+"""A key-value cache in which all the captions of an image share one sequence.
 
-    | picture | literal prompt | simile prompt | a1 b1 c1 | a2 b2 c2 | b3 c3 | ...
+    | image | literal prompt | simile prompt | a1 b1 c1 | a2 b2 c2 | b3 c3 | ...
 
-Each token is tagged with its decoder and its caption. It attends to the picture, its decoder's prompt and
+Each token is tagged with its decoder and its caption. It attends to the image, its decoder's prompt and
 its own caption, so it computes what it would in a sequence of its own.
 """
 
@@ -16,27 +16,27 @@ PADDING = -2
 
 
 class TaggedCache(ABC):
-    _tags: Tensor | None = None  # [pictures, length, 2]
+    _tags: Tensor | None = None  # [images, length, 2]
 
     @abstractmethod
     def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
-        """Read the pictures and the prompts. Gives each one's last state: `[pictures, decoders, width]`.
+        """Read the images and the prompts. Gives each one's last state: `[images, decoders, width]`.
 
-        The `average` picture, if there is one, comes last among the pictures.
+        The `average` image, if there is one, comes last among the images.
         """
 
     @abstractmethod
     def extend(self, tokens: Tensor, tags: Tensor) -> Tensor:
-        """Append `[pictures, n]` tokens, tagged `[pictures, n, 2]`. Gives `[pictures, n, width]`."""
+        """Append `[images, n]` tokens, tagged `[images, n, 2]`. Gives `[images, n, width]`."""
 
     @abstractmethod
     def logits(self, states: Tensor) -> Tensor:
         """Of the next token, from what `start` or `extend` gave."""
 
-    def select(self, pictures: list[int]) -> None:
-        """Keep these pictures' sequences, in this order. One that is named twice is copied."""
+    def select(self, images: list[int]) -> None:
+        """Keep these images' sequences, in this order. One that is named twice is copied."""
         assert self._tags is not None
-        index = torch.tensor(pictures, device=self._tags.device)
+        index = torch.tensor(images, device=self._tags.device)
         self._select(index)
         self._tags = self._tags[index]
 
@@ -51,7 +51,7 @@ class TaggedCache(ABC):
     def _select(self, index: Tensor) -> None: ...
 
     def _append(self, tags: Tensor) -> Tensor:
-        """Gives what each of the new tokens may see: `[pictures, n, length]`."""
+        """Gives what each of the new tokens may see: `[images, n, length]`."""
         self._tags = tags if self._tags is None else torch.cat([self._tags, tags], dim=1)
         queries, keys = tags[:, :, None], self._tags[:, None]
         visible = ((keys == queries) | (keys == SHARED)).all(-1)

@@ -25,12 +25,12 @@ class Vocabulary(ABC):
     @abstractmethod
     def tokenize(self, text: str) -> list[int]: ...
 
-    def log_chances(self, logits: Tensor) -> Tensor:
+    def log_probabilities(self, logits: Tensor) -> Tensor:
         """Log-probabilities. Every way to end counts as a stop, and unusable tokens get -inf."""
         self._stops, self._unusable = self._stops.to(logits.device), self._unusable.to(logits.device)
-        log_chances = logits.float().log_softmax(-1)
-        log_chances[..., self._tokens[STOP]] = log_chances[..., self._stops].logsumexp(-1)
-        return log_chances.masked_fill_(self._unusable, -math.inf)
+        log_probabilities = logits.float().log_softmax(-1)
+        log_probabilities[..., self._tokens[STOP]] = log_probabilities[..., self._stops].logsumexp(-1)
+        return log_probabilities.masked_fill_(self._unusable, -math.inf)
 
     def find(self, pieces: Iterable[str]) -> list[int]:
         """The tokens of those pieces that are one token each."""

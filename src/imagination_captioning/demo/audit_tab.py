@@ -17,7 +17,7 @@ from .views import render
 
 MAX_FILES = 12
 
-# A lane of its own, so that a long audit holds up no one's picture.
+# A lane of its own, so that a long audit holds up no one's image.
 _LANE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1, "preprocess": False}
 _HINT = "Upload a captioner's output to see its stutters, its repeats and how thin its vocabulary is."
 _COLUMNS = {

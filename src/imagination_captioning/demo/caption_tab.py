@@ -1,4 +1,4 @@
-"""The Caption tab: both captions of a picture, the other similes, and the choice that a threshold makes."""
+"""The Caption tab: both captions of an image, the other similes, and the choice that a threshold makes."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from ..decoders.base import Candidates
 from ..modeling import ImaginationModel
 from ..selector import Caption, select
 from ..settings import MAX_SUBJECT_CHARACTERS, Settings, check_number
-from .image_box import PictureBox, open_picture
+from .image_box import ImageBox, open_image
 from .messages import explained
 from .serving import MODEL_LANE, PAGE_ONLY
 from .uploads import Upload
@@ -20,7 +20,7 @@ MAX_CANDIDATES = 16  # others are waiting
 
 
 class Written(NamedTuple):
-    """All that the model gave for one user's picture, so that the choice can be made again without it."""
+    """All that the model gave for one user's image, so that the choice can be made again without it."""
 
     candidates: Candidates
     scores: list[float]
@@ -32,17 +32,17 @@ def caption_tab(model: ImaginationModel) -> None:
 
     @explained()
     def caption(picture: Upload) -> Caption:
-        """Caption a picture. Gives the dict of pipeline("imagination-captioning")."""
-        return model.caption([model.prepare(open_picture(picture))])[0][0]
+        """Caption an image. Gives the dict of pipeline("imagination-captioning")."""
+        return model.caption([model.prepare(open_image(picture))])[0][0]
 
     @explained()
     @torch.inference_mode()
-    def write(picture: Upload | None, subject: str | None, count: int, seed: int | None) -> Written:
+    def write(image: Upload | None, subject: str | None, count: int, seed: int | None) -> Written:
         check_number("Candidates", count, 1, max(MAX_CANDIDATES, defaults.num_candidates), whole=True)
         settings = Settings.resolve(
             model.config, subject=(subject or "").strip() or None, num_candidates=count, seed=seed
         )
-        (encoded,) = model.encode([model.prepare(open_picture(picture))], settings)
+        (encoded,) = model.encode([model.prepare(open_image(image))], settings)
         (candidates,) = model.decoders.write(encoded.features[None], model.average_picture, settings)
         (scores,) = model.scorer.against([encoded.embedding], [candidates.imaginative])
         return Written(candidates, scores, settings)
@@ -50,7 +50,7 @@ def caption_tab(model: ImaginationModel) -> None:
     written = gr.State()
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            picture = PictureBox("caption")
+            image = ImageBox("caption")
         with gr.Column(scale=3, min_width=300):
             result = gr.HTML(_show(None, 0)[0], elem_id="caption-result")
             threshold = gr.Slider(
@@ -80,10 +80,10 @@ def caption_tab(model: ImaginationModel) -> None:
         "outputs": [result, others],
         **instant,
     }
-    for trigger in (picture.uploaded, picture.sampled, again.click, subject.submit):
+    for trigger in (image.uploaded, image.sampled, again.click, subject.submit):
         trigger(**forget).then(
             write,
-            [picture.input, subject, count, seed],
+            [image.input, subject, count, seed],
             written,
             preprocess=False,
             show_progress_on=result,
@@ -91,11 +91,11 @@ def caption_tab(model: ImaginationModel) -> None:
             **MODEL_LANE,
             **PAGE_ONLY,
         ).then(**show)
-    # So that a bad picture never stands beside the captions of the one before.
-    gr.on([picture.input.upload, picture.input.clear], **forget)
+    # So that a bad image never stands beside the captions of the one before.
+    gr.on([image.input.upload, image.input.clear], **forget)
     threshold.change(**show, trigger_mode="always_last")
     gr.Button(visible=False).click(
-        caption, picture.input, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_LANE
+        caption, image.input, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_LANE
     )
 
 

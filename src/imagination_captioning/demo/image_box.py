@@ -1,4 +1,4 @@
-"""The box that takes a picture.
+"""The box that takes an image.
 
 Its events pass `preprocess=False`, because Gradio's own reader blackens transparency, clips 16 bits, and
 says nothing of why a file is bad.
@@ -19,15 +19,15 @@ from .uploads import MAX_UPLOAD_MEGABYTES, Upload, uploaded_file
 _BROWSERS_SHOW = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".avif", ".bmp"})
 
 
-class PictureBox:
-    """An upload, with the sample pictures under it."""
+class ImageBox:
+    """An upload, with the sample images under it."""
 
     def __init__(self, name: str) -> None:
         self.input = gr.Image(
             label="Picture",
             sources=["upload", "clipboard"],
             placeholder=f"# Drop a picture\nor click to choose one, up to {MAX_UPLOAD_MEGABYTES} MB",
-            format="png",  # so that a converted picture keeps its pixels
+            format="png",  # so that a converted image keeps its pixels
             height=320,
             buttons=[],
             elem_id=f"{name}-picture",
@@ -47,7 +47,7 @@ class PictureBox:
         ).success
 
 
-def open_picture(upload: Upload | None) -> Image.Image:
+def open_image(upload: Upload | None) -> Image.Image:
     if upload and upload["path"]:
         return load_image(uploaded_file(upload))
     if upload and (upload["url"] or "").startswith("data:"):
@@ -58,4 +58,4 @@ def open_picture(upload: Upload | None) -> Image.Image:
 @explained()
 def _shown(upload: Upload) -> Any:
     """Browsers show no HEIC or TIFF, so the box gets what the model will see."""
-    return gr.skip() if uploaded_file(upload).suffix.lower() in _BROWSERS_SHOW else open_picture(upload)
+    return gr.skip() if uploaded_file(upload).suffix.lower() in _BROWSERS_SHOW else open_image(upload)

@@ -8,8 +8,8 @@ from typing import Any
 import evaluate
 import gradio as gr
 
-from ..metrics.image_metric import PictureMetric
-from .image_box import PictureBox, open_picture
+from ..metrics.image_metric import ImageMetric
+from .image_box import ImageBox, open_image
 from .messages import explained
 from .score_tab import MAX_CAPTIONS
 from .serving import MODEL_LANE, new_app, serve
@@ -30,8 +30,8 @@ _EXAMPLE = {
 def build_metric_app(script: Path) -> gr.Blocks:
     """`script` is the one that `evaluate.load` finds in the Space."""
     metric = evaluate.load(str(script), keep_in_memory=True)
-    sees_pictures = isinstance(metric, PictureMetric)
-    most = MAX_CAPTIONS if sees_pictures else MAX_LINES
+    sees_images = isinstance(metric, ImageMetric)
+    most = MAX_CAPTIONS if sees_images else MAX_LINES
 
     @explained()
     def compute(predictions: str, references: str = "", picture: Upload | None = None) -> dict[str, Any]:
@@ -39,23 +39,23 @@ def build_metric_app(script: Path) -> gr.Blocks:
         inputs: dict[str, Any] = {"predictions": typed_captions(predictions, most)}
         if metric.reads_references == "always" or (metric.reads_references != "never" and references):
             inputs = paired(typed_lines(predictions, most), typed_lines(references, most))
-        if sees_pictures:
-            inputs["images"] = [open_picture(picture)] * len(inputs["predictions"])
+        if sees_images:
+            inputs["images"] = [open_image(picture)] * len(inputs["predictions"])
         return metric.compute(**inputs)
 
     with new_app(metric.name) as app:
         gr.Markdown(f"# {metric.name}\n\n{(inspect.getdoc(metric) or '').partition('Options:')[0]}")
         with gr.Row():
             with gr.Column(min_width=300):
-                picture = [PictureBox("metric").input] if sees_pictures else []
+                image = [ImageBox("metric").input] if sees_images else []
                 predictions = gr.Textbox(
-                    "The striped cat looks like a little tiger." if sees_pictures else "\n".join(_EXAMPLE),
+                    "The striped cat looks like a little tiger." if sees_images else "\n".join(_EXAMPLE),
                     label="Predictions",
                     info="One on each line.",
                     lines=3,
                 )
                 references = gr.Textbox(
-                    "" if sees_pictures else "\n".join(_EXAMPLE.values()),
+                    "" if sees_images else "\n".join(_EXAMPLE.values()),
                     label="References" + " (optional)" * (metric.reads_references == "optionally"),
                     info='A line for each prediction, with "|" between its references.',
                     lines=3,
@@ -65,7 +65,7 @@ def build_metric_app(script: Path) -> gr.Blocks:
             result = gr.JSON(label="Result", open=False, max_height=720, min_width=300)
         button.click(
             compute,
-            [predictions, references, *picture],
+            [predictions, references, *image],
             result,
             preprocess=False,
             api_name="compute",

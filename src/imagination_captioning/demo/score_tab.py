@@ -11,10 +11,10 @@ import gradio as gr
 from ..data.corpus import local_copies
 from ..data.fakes import hard_fakes
 from ..data.fakes.donors import Fakes
-from ..data.records import Caption, Picture
+from ..data.records import Caption, CaptionedImage
 from ..data.splits import PAPER_SEED
 from ..metrics.cscorer import Scorer
-from .image_box import PictureBox, open_picture
+from .image_box import ImageBox, open_image
 from .messages import explained
 from .serving import MODEL_LANE, PAGE_ONLY
 from .typed_text import typed_captions
@@ -33,24 +33,24 @@ def score_tab(load_scorer: Callable[[], Scorer]) -> None:
 
     @explained()
     def score(picture: Upload | None, captions: str) -> dict[str, Any]:
-        """Score captions, one on each line, against a picture. Gives the dict of evaluate.load("cscorer")."""
+        """Score captions, one on each line, against an image. Gives the dict of evaluate.load("cscorer")."""
         lines = typed_captions(captions, MAX_CAPTIONS)
-        return scorer()(lines, [open_picture(picture)] * len(lines))
+        return scorer()(lines, [open_image(picture)] * len(lines))
 
     @explained()
-    def show(picture: Upload | None, captions: str, labels: dict[str, str] | None = None) -> str:
-        result = score(picture, captions)
+    def show(image: Upload | None, captions: str, labels: dict[str, str] | None = None) -> str:
+        result = score(image, captions)
         return render("scores", typed_captions(captions, MAX_CAPTIONS), labels or {}, result, scorer().config)
 
     @explained()
-    def show_with_fakes(picture: Upload | None, captions: str) -> str:
+    def show_with_fakes(image: Upload | None, captions: str) -> str:
         real = typed_captions(captions, MAX_CAPTIONS)[0]
-        fakes = three_fakes(real, _name_of(picture))
-        return show(picture, "\n".join([real, *fakes]), dict(zip(fakes, _FAKE_LABELS, strict=True)))
+        fakes = three_fakes(real, _name_of(image))
+        return show(image, "\n".join([real, *fakes]), dict(zip(fakes, _FAKE_LABELS, strict=True)))
 
     with gr.Row():
         with gr.Column(scale=2, min_width=300):
-            picture = PictureBox("score")
+            image = ImageBox("score")
         with gr.Column(scale=3, min_width=300):
             captions = gr.Textbox(
                 label="Captions",
@@ -64,19 +64,19 @@ def score_tab(load_scorer: Callable[[], Scorer]) -> None:
                 faking = gr.Button("Make three fakes", min_width=220)
             result = gr.HTML(render("hint", _HINT), elem_id="score-result")
 
-    inputs: dict[str, Any] = {"inputs": [picture.input, captions], "preprocess": False}
+    inputs: dict[str, Any] = {"inputs": [image.input, captions], "preprocess": False}
     scoring.click(show, outputs=result, **inputs, **MODEL_LANE, **PAGE_ONLY)
     faking.click(show_with_fakes, outputs=result, **inputs, **MODEL_LANE, **PAGE_ONLY)
-    picture.sampled(_suggest, outputs=captions, **inputs, **PAGE_ONLY)
-    picture.input.change(lambda: render("hint", _HINT), outputs=result, show_progress="hidden", **PAGE_ONLY)
+    image.sampled(_suggest, outputs=captions, **inputs, **PAGE_ONLY)
+    image.input.change(lambda: render("hint", _HINT), outputs=result, show_progress="hidden", **PAGE_ONLY)
     gr.Button(visible=False).click(
         score, outputs=gr.JSON(visible=False), api_name="score", **inputs, **MODEL_LANE
     )
 
 
-def three_fakes(caption: str, picture_name: str = "") -> Fakes:
-    """As IdC-II's `hard` ones, with halves that the other sample pictures' similes lend."""
-    own = Picture("custom", picture_name, None)
+def three_fakes(caption: str, image_name: str = "") -> Fakes:
+    """As IdC-II's `hard` ones, with halves that the other sample images' similes lend."""
+    own = CaptionedImage("custom", image_name, None)
     own.add(caption)
     if not (rows := own.rows("imaginative")):
         raise ValueError('Fakes are made from a simile, such as "The cat looks like a tiger". Put one first.')
@@ -86,19 +86,19 @@ def three_fakes(caption: str, picture_name: str = "") -> Fakes:
     return next(filter(None, attempts))
 
 
-def _suggest(picture: Upload, captions: str | None) -> str:
+def _suggest(image: Upload, captions: str | None) -> str:
     """A simile of the sample, unless the user has typed their own."""
     similes = _sample_similes()
     if captions and captions not in (simile.caption for simile in similes):
         return captions
-    return next((simile.caption for simile in similes if simile.image_id == _name_of(picture)), "")
+    return next((simile.caption for simile in similes if simile.image_id == _name_of(image)), "")
 
 
-def _name_of(picture: Upload | None) -> str:
-    return Path(picture["path"] or "").name if picture else ""
+def _name_of(image: Upload | None) -> str:
+    return Path(image["path"] or "").name if image else ""
 
 
 @cache
 def _sample_similes() -> list[Caption]:
     (samples,) = local_copies("sample", None)
-    return [row for picture in samples.read(PAPER_SEED) for row in picture.rows("imaginative")]
+    return [row for image in samples.read(PAPER_SEED) for row in image.rows("imaginative")]

@@ -1,4 +1,4 @@
-"""What the dual encoder makes of each caption, computed once and kept beside the pictures' features."""
+"""What the dual encoder makes of each caption, computed once and kept beside the images' features."""
 
 import hashlib
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,7 @@
-"""What the frozen backbones make of each picture, computed once and kept on disk.
+"""What the frozen backbones make of each image, computed once and kept on disk.
 
-Every picture has a safetensors file of its own, which appears whole or not at all. So a run can be killed
-and resumed, several can fill one cache at once, and reading a picture's features reads nothing else.
+Every image has a safetensors file of its own, which appears whole or not at all. So a run can be killed
+and resumed, several can fill one cache at once, and reading an image's features reads nothing else.
 """
 
 import hashlib
@@ -28,22 +28,22 @@ from ..files.atomic import atomic_path
 from ..pictures.images import load_image
 from .legacy_entries import was_computed_in_bfloat16
 
-# Raise it when the features of one picture and backbone change, as they would with other preprocessing.
+# Raise it when the features of one image and backbone change, as they would with other preprocessing.
 FORMAT_VERSION = 1
 
 DTYPES = ("auto", "float32", "bfloat16")  # that a command can ask for
 
 
-def picture_key(picture: str | os.PathLike[str]) -> str:
+def image_key(image: str | os.PathLike[str]) -> str:
     """The SHA-256 of the file, so a copy or a move is still a hit and an edit is not."""
-    with Path(picture).open("rb") as file:
+    with Path(image).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Outcome(NamedTuple):
-    """What `fill` did for one picture."""
+    """What `fill` did for one image."""
 
-    picture: str
+    image: str
     status: str  # "encoded", "cached" or "failed"
     key: str = ""
     error: str = ""
@@ -108,32 +108,32 @@ class FeatureFiles:
 
 
 class FeatureCache(FeatureFiles, ABC):
-    """Pictures' features by `picture_key`."""
+    """Images' features by `image_key`."""
 
     STORED_AS: ClassVar[torch.dtype]
 
     def __getitem__(self, key: str) -> Tensor:
-        """The picture's features, in float32."""
+        """The image's features, in float32."""
         return self._read(key)[self.MAIN_TENSOR].float()
 
-    def fill(self, pictures: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
-        """Encode the pictures that are not cached yet. The backbone is loaded only if there is one."""
+    def fill(self, images: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
+        """Encode the images that are not cached yet. The backbone is loaded only if there is one."""
         # A CPU gains nothing from batches, and a kill would lose a whole one.
         batch_size = batch_size or (1 if self.device.type == "cpu" else 32)
         pixels: dict[str, Tensor] = {}
         waiting: list[Outcome] = []
-        for picture in pictures:
+        for path in images:
             try:
-                key = picture_key(picture)
-                image = None if key in pixels or key in self else load_image(picture)
+                key = image_key(path)
+                image = None if key in pixels or key in self else load_image(path)
             except OSError as error:
                 yield Outcome(
-                    picture, "failed", error=f"{picture}: {error.strerror}" if error.errno else str(error)
+                    path, "failed", error=f"{path}: {error.strerror}" if error.errno else str(error)
                 )
                 continue
             if image is not None:
                 pixels[key] = self._model.prepare(image)
-            outcome = Outcome(picture, "cached" if image is None else "encoded", key)
+            outcome = Outcome(path, "cached" if image is None else "encoded", key)
             if key not in pixels:
                 yield outcome
                 continue
@@ -154,7 +154,7 @@ class FeatureCache(FeatureFiles, ABC):
 
     @abstractmethod
     def _encode(self, pixels: Tensor) -> Tensor:
-        """`[pictures, 3, size, size]` to one tensor of features for each picture."""
+        """`[images, 3, size, size]` to one tensor of features for each image."""
 
 
 class TrunkFeatures(FeatureCache):
@@ -210,7 +210,7 @@ def commit_of(backbone: Backbone) -> str:
         return backbone.revision
     folder = Path(backbone.name)
     files = sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")])
-    return hashlib.sha256("".join(map(picture_key, files)).encode()).hexdigest()[:40]
+    return hashlib.sha256("".join(map(image_key, files)).encode()).hexdigest()[:40]
 
 
 def _file(folder: Path, key: str) -> Path:

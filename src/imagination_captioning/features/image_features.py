@@ -1,4 +1,4 @@
-"""One backbone's cached features of a job's pictures, by path."""
+"""One backbone's cached features of a job's images, by path."""
 
 import hashlib
 import json
@@ -12,35 +12,35 @@ from ..backbones.progress import Track
 from .feature_cache import FeatureCache
 
 
-class PictureFeatures:
+class ImageFeatures:
     """Everything is read from disk when it is wanted, so memory does not grow with the dataset."""
 
     def __init__(self, cache: FeatureCache, track: Track) -> None:
-        self._pictures = cache
+        self._images = cache
         self._track = track
         self._errors: dict[str, str] = {}
-        self.keys: dict[str, str] = {}  # of each picture that could be read
+        self.keys: dict[str, str] = {}  # of each image that could be read
         self.backbone, self.device = cache.backbone, cache.device
         self.commit = cache.commit
 
-    def encode_pictures(self, pictures: Iterable[str], *, warn: bool = True) -> None:
-        """A picture that cannot be read gets no key, and a warning."""
-        new = [path for path in dict.fromkeys(pictures) if path not in self.keys and path not in self._errors]
-        for outcome in self._track(self._pictures.fill(new), len(new), "Pictures"):
+    def encode_images(self, images: Iterable[str], *, warn: bool = True) -> None:
+        """An image that cannot be read gets no key, and a warning."""
+        new = [path for path in dict.fromkeys(images) if path not in self.keys and path not in self._errors]
+        for outcome in self._track(self._images.fill(new), len(new), "Pictures"):
             if not outcome.error:
-                self.keys[outcome.picture] = outcome.key
+                self.keys[outcome.image] = outcome.key
             elif warn:
-                self._errors[outcome.picture] = outcome.error
+                self._errors[outcome.image] = outcome.error
                 warnings.warn(f"skipped {outcome.error}", stacklevel=1)
-        self._pictures.unload()
+        self._images.unload()
 
     def digest(self, examples: Iterable[tuple[str, Sequence[str | None]]]) -> str:
-        """Of pictures and their captions. It takes in content and not paths, so that the data may move."""
+        """Of images and their captions. It takes in content and not paths, so that the data may move."""
         digest = hashlib.sha256(self.commit.encode())
-        for picture, captions in examples:
-            digest.update(json.dumps([self.keys[picture], *captions]).encode())
+        for image, captions in examples:
+            digest.update(json.dumps([self.keys[image], *captions]).encode())
         return digest.hexdigest()[:16]
 
-    def pictures(self, paths: Iterable[str]) -> Tensor:
-        """`[pictures, ...]`."""
-        return torch.stack([self._pictures[self.keys[path]] for path in paths]).to(self.device)
+    def images(self, paths: Iterable[str]) -> Tensor:
+        """`[images, ...]`."""
+        return torch.stack([self._images[self.keys[path]] for path in paths]).to(self.device)

@@ -1,4 +1,4 @@
-"""The cached features of a scorer's pictures and captions, and the readings that heads make of them."""
+"""The cached features of a scorer's images and captions, and the readings that heads make of them."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,12 +11,12 @@ from ..backbones.progress import Track
 from ..scoring.heads import Readings, ScorerHeads
 from .caption_cache import CaptionCache
 from .feature_cache import DualEncoderFeatures
-from .image_features import PictureFeatures
+from .image_features import ImageFeatures
 
 _CAPTIONS_AT_ONCE = 256
 
 
-class ScorerFeatures(PictureFeatures):
+class ScorerFeatures(ImageFeatures):
     """In float32 unless asked, as the metrics are, so that every machine gives the same figures."""
 
     def __init__(

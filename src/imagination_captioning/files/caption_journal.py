@@ -23,7 +23,7 @@ def run_id(model: ImaginationModel, settings: Settings, *circumstances: object) 
 
 
 class Journal:
-    """Captions by picture, in SQLite: a commit is whole or absent, and nothing is held in memory.
+    """Captions by image, in SQLite: a commit is whole or absent, and nothing is held in memory.
 
     It is scratch, not a format: the caller names it after its `run_id`.
     """
@@ -59,8 +59,8 @@ class Journal:
         found = self._database.execute(query, (_key(file), _stamp(file))).fetchone()
         return json.loads(found[0]) if found else None
 
-    def record(self, pictures: Iterable[tuple[str, list[Caption]]]) -> None:
-        rows = [(_key(file), _stamp(file), json.dumps(captions)) for file, captions in pictures]
+    def record(self, images: Iterable[tuple[str, list[Caption]]]) -> None:
+        rows = [(_key(file), _stamp(file), json.dumps(captions)) for file, captions in images]
         try:
             with self._database:
                 self._database.executemany("REPLACE INTO pictures VALUES (?, ?, ?)", rows)

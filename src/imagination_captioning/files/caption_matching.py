@@ -1,4 +1,4 @@
-"""Tell which pictures of two caption files are the same: by id or path, by file stem, or by COCO number."""
+"""Tell which images of two caption files are the same: by id or path, by file stem, or by COCO number."""
 
 import re
 import unicodedata
@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable
 
 from ..pictures.images import SUFFIXES
 
-Names = tuple[str, ...]  # all that a file calls one picture
+Names = tuple[str, ...]  # all that a file calls one image
 
 _COCO_NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")  # pandas writes 139 as 139.0
 
 
-def match_pictures(ours: Iterable[Names], theirs: Iterable[Names]) -> dict[Names, Names]:
-    """The one picture of `theirs` for each of `ours` that has one.
+def match_images(ours: Iterable[Names], theirs: Iterable[Names]) -> dict[Names, Names]:
+    """The one image of `theirs` for each of `ours` that has one.
 
-    Ever looser spellings are tried in turn. A spelling that fits two pictures of one file matches neither.
+    Ever looser spellings are tried in turn. A spelling that fits two images of one file matches neither.
     """
     ours, theirs = list(ours), list(theirs)
     matches: dict[Names, Names] = {}
@@ -23,20 +23,20 @@ def match_pictures(ours: Iterable[Names], theirs: Iterable[Names]) -> dict[Names
     for spell in (_path, _folder_and_stem, _stem, _number):
         if len(matches) == min(len(ours), len(theirs)):
             break
-        their_pictures = _by_spelling(theirs, spell)
-        for spelling, picture in _by_spelling(ours, spell).items():
-            other = their_pictures.get(spelling)
-            if other is not None and picture not in matches and other not in taken:
-                matches[picture] = other
+        their_images = _by_spelling(theirs, spell)
+        for spelling, image in _by_spelling(ours, spell).items():
+            other = their_images.get(spelling)
+            if other is not None and image not in matches and other not in taken:
+                matches[image] = other
                 taken.add(other)
     return matches
 
 
-def _by_spelling(pictures: list[Names], spell: Callable[[str], str]) -> dict[str, Names]:
+def _by_spelling(images: list[Names], spell: Callable[[str], str]) -> dict[str, Names]:
     owners = defaultdict(set)
-    for picture in pictures:
-        for name in picture:
-            owners[spell(name)].add(picture)
+    for image in images:
+        for name in image:
+            owners[spell(name)].add(image)
     return {spelling: found.pop() for spelling, found in owners.items() if spelling and len(found) == 1}
 
 

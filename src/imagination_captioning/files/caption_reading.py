@@ -10,7 +10,7 @@ from ..pictures.images import SUFFIXES
 from .caption_reading_json import Record, json_records, sheet_records
 from .caption_writers import FORMAT_VERSION
 from .flickr_captions import TOKEN_LINE, read_flickr_captions
-from .tables import PICTURE_COLUMN, MissingColumnError, column_key, read_table
+from .tables import IMAGE_COLUMN, MissingColumnError, column_key, read_table
 from .text_files import read_lines
 
 _EITHER = ("caption", "captions", "text", "description", "utterance", "comment", "sentence", "sentences")
@@ -19,9 +19,9 @@ _HUMAN = ("references", "reference", "ground_truth")
 MACHINE_COLUMNS = (*_MACHINE, *_EITHER)
 HUMAN_COLUMNS = (*_HUMAN, *_EITHER, *_MACHINE)
 
-_PICTURE_COLUMNS = ("cocoid", "imageid", "img_id", *PICTURE_COLUMN, "image_files", "imagefiles")
+_IMAGE_COLUMNS = ("cocoid", "imageid", "img_id", *IMAGE_COLUMN, "image_files", "imagefiles")
 _STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*[{"\]])')
-_PICTURE_AND_TAB = re.compile(rf"[^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))})\t", re.IGNORECASE)
+_IMAGE_AND_TAB = re.compile(rf"[^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))})\t", re.IGNORECASE)
 
 
 class BlankCaptionsError(ValueError):
@@ -30,7 +30,7 @@ class BlankCaptionsError(ValueError):
 
 class Caption(NamedTuple):
     text: str
-    names: tuple[str, ...]  # all that the file calls the picture, such as its id and its file name
+    names: tuple[str, ...]  # all that the file calls the image, such as its id and its file name
 
 
 def read_captions(
@@ -42,7 +42,7 @@ def read_captions(
 ) -> list[Caption]:
     """The captions in a file or folder, in order, from `column` or else the first of the `usual` ones.
 
-    Plain text gives a caption for every line, blank ones too, since only the line says which picture it is.
+    Plain text gives a caption for every line, blank ones too, since only the line says which image it is.
     """
     text_keys = [column_key(column)] if column else usual
     id_keys = [column_key(id_column)] if id_column else []
@@ -53,10 +53,10 @@ def read_captions(
     text_key = next((key for key in text_keys if key in present), None)
     if text_key is None:
         raise MissingColumnError(f"{path}: no column named {text_keys[0]}. Found: {', '.join(present):.200}")
-    # Beside another name for the picture, "id" numbers the caption.
-    choices = ([key for key in keys if key in present] for keys in (id_keys, _PICTURE_COLUMNS, ["id"]))
-    picture_keys = next(filter(None, choices), [])
-    if id_column and not picture_keys:
+    # Beside another name for the image, "id" numbers the caption.
+    choices = ([key for key in keys if key in present] for keys in (id_keys, _IMAGE_COLUMNS, ["id"]))
+    image_keys = next(filter(None, choices), [])
+    if id_column and not image_keys:
         raise ValueError(f"{path}: no column named {id_column}. Found: {', '.join(present):.200}")
 
     captions = []
@@ -64,7 +64,7 @@ def read_captions(
         _check_format(record)
         if text_key not in record.cells:
             raise ValueError(f"{record.place}: {text_key} is missing.")
-        names = tuple(filter(None, (_picture_name(record.cells.get(key)) for key in picture_keys)))
+        names = tuple(filter(None, (_image_name(record.cells.get(key)) for key in image_keys)))
         captions += [Caption(text, names) for text in _texts(record.cells[text_key], record.place, text_key)]
     if not any(caption.text for caption in captions):
         raise BlankCaptionsError(f"{path}: every caption is blank.")
@@ -77,7 +77,7 @@ def _records(path: Path, text_keys: Sequence[str], id_keys: Sequence[str]) -> It
         metadata = [file for name in ("metadata.jsonl", "metadata.csv") if (file := path / name).is_file()]
         return _records(metadata[0], text_keys, id_keys) if metadata else _sidecar_records(path)
     lines = list(read_lines(path))
-    if _PICTURE_AND_TAB.match(next((line for line in lines if line.strip()), "")):
+    if _IMAGE_AND_TAB.match(next((line for line in lines if line.strip()), "")):
         return _pair_records(lines, path)
     if suffix in (".csv", ".tsv"):
         return _table_records(path, text_keys, id_keys)
@@ -85,13 +85,13 @@ def _records(path: Path, text_keys: Sequence[str], id_keys: Sequence[str]) -> It
     if suffix in (".html", ".htm"):
         return sheet_records(text, path)
     if text.strip() and (suffix in (".json", ".jsonl", ".ndjson") or _STARTS_AS_JSON.match(text)):
-        return json_records(lines, path, {*text_keys, *MACHINE_COLUMNS, *HUMAN_COLUMNS, *_PICTURE_COLUMNS})
+        return json_records(lines, path, {*text_keys, *MACHINE_COLUMNS, *HUMAN_COLUMNS, *_IMAGE_COLUMNS})
     return _text_records(lines, path, text_keys, id_keys)
 
 
 def _table_records(path: Path, text_keys: Sequence[str], id_keys: Sequence[str]) -> Iterator[Record]:
     # Optional columns help to tell the header from a title above it.
-    optional = {key: (key,) for key in (*id_keys, *_PICTURE_COLUMNS, "id")}
+    optional = {key: (key,) for key in (*id_keys, *_IMAGE_COLUMNS, "id")}
     for row in read_table(path, {text_keys[0]: text_keys}, optional):
         cells = row.cells
         if "format_version" in cells:  # ours, where an apostrophe keeps a spreadsheet from running the cell
@@ -108,9 +108,7 @@ def _text_records(
     if any(TOKEN_LINE.fullmatch(line) for line in top[:2]):
         for name, caption in read_flickr_captions(path):
             yield Record(str(path), {"image": name, "caption": caption})
-    elif any(
-        keys & {*text_keys, *_EITHER} and keys & {*id_keys, *_PICTURE_COLUMNS, "id"} for keys in headers
-    ):
+    elif any(keys & {*text_keys, *_EITHER} and keys & {*id_keys, *_IMAGE_COLUMNS, "id"} for keys in headers):
         yield from _table_records(path, text_keys, id_keys)
     else:
         yield from (
@@ -119,7 +117,7 @@ def _text_records(
 
 
 def _pair_records(lines: list[str], path: Path) -> Iterator[Record]:
-    """A picture's file name, a tab and its caption, with no header."""
+    """An image's file name, a tab and its caption, with no header."""
     for number, line in enumerate(lines, 1):
         name, _, caption = line.partition("\t")
         if "\t" in caption.strip():
@@ -129,12 +127,12 @@ def _pair_records(lines: list[str], path: Path) -> Iterator[Record]:
 
 
 def _sidecar_records(folder: Path) -> Iterator[Record]:
-    """NAME.txt beside NAME.jpg. Where there are no pictures at all, every text file is a caption."""
+    """NAME.txt beside NAME.jpg. Where there are no images at all, every text file is a caption."""
     files = sorted(file for file in folder.rglob("*") if not file.name.startswith("."))
-    pictures = {file.with_suffix(""): file for file in files if file.suffix.lower() in SUFFIXES}
+    images = {file.with_suffix(""): file for file in files if file.suffix.lower() in SUFFIXES}
     for file in files:
-        if file.suffix.lower() == ".txt" and (not pictures or file.with_suffix("") in pictures):
-            name = pictures.get(file.with_suffix(""), file.with_suffix("")).relative_to(folder).as_posix()
+        if file.suffix.lower() == ".txt" and (not images or file.with_suffix("") in images):
+            name = images.get(file.with_suffix(""), file.with_suffix("")).relative_to(folder).as_posix()
             yield Record(str(file), {"image": name, "caption": "".join(read_lines(file))})
 
 
@@ -147,7 +145,7 @@ def _check_format(record: Record) -> None:
         )
 
 
-def _picture_name(cell: Any) -> str:
+def _image_name(cell: Any) -> str:
     if isinstance(cell, dict):  # a `datasets` image column
         cell = cell.get("path")
     return _whole_characters(str(cell)).strip() if isinstance(cell, str | int | float) else ""

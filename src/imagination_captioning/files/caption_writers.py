@@ -16,7 +16,7 @@ from .atomic import atomic_path
 
 FORMAT_VERSION = 1
 
-# Each picture with its captions, best first. A writer may ask twice, and never has to hold them all.
+# Each image with its captions, best first. A writer may ask twice, and never has to hold them all.
 Captioned: TypeAlias = Callable[[], Iterable[tuple[str, list[Caption]]]]
 
 _CSV_COLUMNS = (
@@ -81,21 +81,21 @@ def write_imagefolder(path: Path, captioned: Captioned) -> None:
     _write_lines(path, rows)
 
 
-def name_in_imagefolder(picture: str, metadata: Path) -> str:
-    name = Path(os.path.relpath(picture, metadata.parent))
+def name_in_imagefolder(image: str, metadata: Path) -> str:
+    name = Path(os.path.relpath(image, metadata.parent))
     if name.parts[0] == "..":
         raise ValueError(
-            f"{metadata}: an imagefolder's metadata must lie above its pictures, and {picture} is outside."
+            f"{metadata}: an imagefolder's metadata must lie above its pictures, and {image} is outside."
         )
     return name.as_posix()
 
 
-def text_file_of(picture: str) -> Path:
-    return Path(picture).with_suffix(".txt")
+def text_file_of(image: str) -> Path:
+    return Path(image).with_suffix(".txt")
 
 
-def write_text_file(picture: str, captions: list[Caption]) -> None:
-    with open_output(text_file_of(picture)) as file:
+def write_text_file(image: str, captions: list[Caption]) -> None:
+    with open_output(text_file_of(image)) as file:
         file.write(captions[0]["generated_text"] + "\n")
 
 

@@ -1,18 +1,18 @@
-"""Find, in a folder, the picture of each caption in a file."""
+"""Find, in a folder, the image of each caption in a file."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ..pictures.finding import find_pictures
-from .caption_matching import Names, match_pictures
+from ..pictures.finding import find_images
+from .caption_matching import Names, match_images
 from .caption_reading import read_captions
 from .folder import Folder
 
 
-def captioned_pictures(
+def captioned_images(
     captions: Path, folder: Path, column: str | None, id_column: str | None, report: Callable[[str], None]
 ) -> list[tuple[str, str]]:
-    """Each caption's picture and text, in the file's order. A picture that is not found goes to `report`."""
+    """Each caption's image and text, in the file's order. An image that is not found goes to `report`."""
     entries = read_captions(captions, column, id_column=id_column)
     if not any(entry.names for entry in entries):
         raise ValueError(
@@ -31,16 +31,16 @@ def captioned_pictures(
     return [(found[entry.names][0], entry.text) for entry in entries if len(found[entry.names]) == 1]
 
 
-def _find(pictures: list[Names], folder: Path) -> Iterator[tuple[Names, list[str]]]:
-    """All the files that each picture's names can mean. Those that only a COCO number fits come last."""
+def _find(images: list[Names], folder: Path) -> Iterator[tuple[Names, list[str]]]:
+    """All the files that each image's names can mean. Those that only a COCO number fits come last."""
     index = Folder(folder.absolute())
     unfound = []
-    for names in pictures:
-        if paths := next(filter(None, map(index.find_pictures, names)), None):
+    for names in images:
+        if paths := next(filter(None, map(index.find_images, names)), None):
             yield names, [str(folder / index.relative(path)) for path in paths]
         else:
             unfound.append(names)
-    files = [(path,) for path in find_pictures([folder], lambda _: None)] if unfound else []
+    files = [(path,) for path in find_images([folder], lambda _: None)] if unfound else []
     # A name with a folder in it must not settle for its namesake in another.
-    matches = match_pictures([names for names in unfound if not any("/" in name for name in names)], files)
+    matches = match_images([names for names in unfound if not any("/" in name for name in names)], files)
     yield from ((names, list(matches.get(names, ()))) for names in unfound)

@@ -13,7 +13,7 @@ from .text_files import parse_json, read_lines
 Columns = Mapping[str, Sequence[str]]
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
-PICTURE_COLUMN = (
+IMAGE_COLUMN = (
     "image", "file_name", "filename", "file", "image_path", "path", "image_name", "image_file",
     "picture", "photo", "img", "painting", "image_id",
 )  # fmt: skip

@@ -34,7 +34,7 @@ class BertScorer:
 
     @torch.inference_mode()
     def __call__(self, captions: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
-        """Every token's state is held at once, so give it one picture's captions at a time."""
+        """Every token's state is held at once, so give it one image's captions at a time."""
         states = self._states([*captions, *(text for group in references for text in group)])
         return [
             max(_f1(states[caption], states[text]) for text in group)

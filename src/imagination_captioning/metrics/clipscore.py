@@ -16,7 +16,7 @@ from ..pictures.images import ImageSource
 from ..text.words import WORD
 from .base import signature
 from .encoding import Encoder, spooled_vectors
-from .image_metric import PairScorer, PictureMetric, Row, columns_of, mean_of
+from .image_metric import ImageMetric, PairScorer, Row, columns_of, mean_of
 from .inputs import References
 
 __all__ = ["ClipScore", "ClipScorer", "clipscore"]
@@ -31,7 +31,7 @@ def clipscore(
     references: References | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Score each prediction against its picture and references. The options are `ClipScorer`'s."""
+    """Score each prediction against its image and references. The options are `ClipScorer`'s."""
     return ClipScorer(**options)(predictions, images, references)
 
 
@@ -70,14 +70,16 @@ class ClipScorer(PairScorer):
     ) -> list[Row]:
         own = [prompt(caption, self._prefix) for caption in predictions]
         theirs = [[prompt(caption, self._prefix) for caption in group] for group in references]
-        with spooled_vectors() as pictures, spooled_vectors() as texts:
-            keys = self._encoder.pictures(images, len(own), pictures, self._on_error, track)
+        with spooled_vectors() as embeddings, spooled_vectors() as texts:
+            keys = self._encoder.images(images, len(own), embeddings, self._on_error, track)
             self._encoder.texts(filter(None, chain(own, *theirs)), texts, lambda read: read.embedding, track)
             rows = []
             for text, key, group in zip(own, keys, theirs, strict=True):
                 scores = (0.0, 0.0) if key else (math.nan, math.nan)
                 if key and text:
-                    scores = clip_scores(texts[text], pictures[key], [texts[each] for each in group if each])
+                    scores = clip_scores(
+                        texts[text], embeddings[key], [texts[each] for each in group if each]
+                    )
                 rows.append([*scores, len(group)])
             return rows
 
@@ -93,7 +95,7 @@ class ClipScorer(PairScorer):
         }
 
 
-class ClipScore(PictureMetric):
+class ClipScore(ImageMetric):
     """2.5 times the cosine of each of `predictions` with its one of `images`. `references` add RefCLIPScore.
 
     Options: `model`, `prefix`, `device`, `dtype`, `batch_size`, `on_error`.

@@ -24,9 +24,9 @@ def coco_caption(
     cider_corpus: References | None = None,
     meteor: bool = False,
 ) -> dict[str, Any]:
-    """Score each prediction against its picture's references, as pycocoevalcap does.
+    """Score each prediction against its image's references, as pycocoevalcap does.
 
-    CIDEr weighs an n-gram by how few pictures' references have it. It counts those in `cider_corpus` if
+    CIDEr weighs an n-gram by how few images' references have it. It counts those in `cider_corpus` if
     given, so that a caption's score does not depend on its batch. `meteor` needs Java and the `meteor` extra.
     """
     return scores_and_counts(predictions, references, cider_corpus=cider_corpus, meteor=meteor)[0]

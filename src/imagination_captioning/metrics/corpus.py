@@ -16,7 +16,7 @@ def corpus_tokens(caption: str) -> list[str]:
 
 
 def one_reference_each(references: list[list[str]], seed: int) -> dict[int, str]:
-    """A seeded choice of one reference for each picture that has any but blanks, by the picture's place."""
+    """A seeded choice of one reference for each image that has any but blanks, by the image's place."""
     chooser = random.Random(seed)
     written = ([caption for caption in group if caption.strip()] for group in references)
     return {place: chooser.choice(group) for place, group in enumerate(written) if group}

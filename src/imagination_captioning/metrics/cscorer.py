@@ -1,4 +1,4 @@
-"""CScorer: how well a caption suits its picture, by its subject, its predicate and its grammar."""
+"""CScorer: how well a caption suits its image, by its subject, its predicate and its grammar."""
 
 import hashlib
 import math
@@ -16,7 +16,7 @@ from ..scoring.heads import Readings, ScorerHeads
 from ..text.words import WORD
 from .base import signature
 from .encoding import Encoder, spooled_vectors
-from .image_metric import PairScorer, PictureMetric, Row, columns_of, mean_of
+from .image_metric import ImageMetric, PairScorer, Row, columns_of, mean_of
 
 __all__ = ["CScorer", "Scorer", "cscorer"]
 
@@ -25,7 +25,7 @@ _UNREAD = [math.nan] * 5
 
 
 def cscorer(predictions: Iterable[str], images: Iterable[ImageSource], **options: Any) -> dict[str, Any]:
-    """Score each prediction against its picture. The options are `Scorer`'s, which stays loaded."""
+    """Score each prediction against its image. The options are `Scorer`'s, which stays loaded."""
     return Scorer(**options)(predictions, images)
 
 
@@ -53,7 +53,7 @@ class Scorer(PairScorer):
     ) -> list[Row]:
         texts = [plain_caption(caption) for caption in predictions]
         with spooled_vectors() as pictures, spooled_vectors() as readings:
-            keys = self._encoder.pictures(images, len(texts), pictures, self._on_error, track)
+            keys = self._encoder.images(images, len(texts), pictures, self._on_error, track)
             wanted = (text for text, key in zip(texts, keys, strict=True) if key and WORD.search(text))
             self._encoder.texts(wanted, readings, self._read, track)
             return [
@@ -78,11 +78,11 @@ class Scorer(PairScorer):
         subject, predicate, penalty_logit = self._heads(captions)
         return torch.cat([subject, predicate, penalty_logit[:, None]], dim=1)
 
-    def _row(self, reading: Tensor | None, picture: Tensor) -> Row:
+    def _row(self, reading: Tensor | None, image: Tensor) -> Row:
         if reading is None:  # a caption with no words
             return [0.0, -self.config.gamma, 0.0, 0.0, 1.0]
         subject, predicate = reading[:-1].double().chunk(2)
-        parts = Readings(subject, predicate, reading[-1].double()).against(picture)
+        parts = Readings(subject, predicate, reading[-1].double()).against(image)
         raw = parts.raw(self.config.gamma)
         return [float(value) for value in (self._heads.score(raw), raw, *parts)]
 
@@ -111,7 +111,7 @@ def heads_settings(heads: ScorerHeads) -> dict[str, Any]:
     }
 
 
-class CScorer(PictureMetric):
+class CScorer(ImageMetric):
     """How well each of `predictions` suits its one of `images`, from 0 to 1, with no references.
 
     0.5 parts people's captions from fakes. The weights that ship are for non-commercial research only.

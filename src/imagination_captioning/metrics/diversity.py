@@ -27,7 +27,7 @@ def diversity(
     top: int = 10,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Length, vocabulary and repetition of `predictions`, and under "human" of one reference per picture.
+    """Length, vocabulary and repetition of `predictions`, and under "human" of one reference per image.
 
     `seed` picks those references, and `top` is how many of the commonest captions to list. A figure whose
     input is missing is None: "human", "copied_rate", and the TTRs of a corpus shorter than one window.
@@ -108,7 +108,7 @@ def _rarefaction(frequencies: np.ndarray) -> dict[str, list[Any]]:
     sizes = sorted({round(size) for size in np.geomspace(1, total, _RAREFACTION_POINTS)}) if total else []
     words_by_frequency = Counter(frequencies.tolist())
 
-    def chance_of_missing(frequency: int, size: int) -> float:
+    def probability_of_missing(frequency: int, size: int) -> float:
         others = total - frequency
         if size > others:
             return 0.0
@@ -116,7 +116,7 @@ def _rarefaction(frequencies: np.ndarray) -> dict[str, list[Any]]:
 
     expected = [
         sum(
-            words * (1 - chance_of_missing(frequency, size))
+            words * (1 - probability_of_missing(frequency, size))
             for frequency, words in words_by_frequency.items()
         )
         for size in sizes

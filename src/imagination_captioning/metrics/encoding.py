@@ -1,4 +1,4 @@
-"""Encode each distinct picture and caption of a call once, in memory that does not grow with their number."""
+"""Encode each distinct image and caption of a call once, in memory that does not grow with their number."""
 
 import hashlib
 import os
@@ -64,10 +64,10 @@ class Encoder:
         self.dtype = dtype
         self._model = DualEncoder.load(self.backbone, getattr(torch, dtype)).to(self.device)
 
-    def pictures(
+    def images(
         self, images: Iterable[ImageSource], count: int, into: Vectors, on_error: str, track: Track
     ) -> list[bytes | None]:
-        """Each picture's key in `into`, which is a hash of its pixels, or None if it could not be read."""
+        """Each image's key in `into`, which is a hash of its pixels, or None if it could not be read."""
         check_choice("on_error", on_error, ("raise", "warn"))
         if isinstance(images, Sized):
             _check_count(len(images), count)
@@ -77,15 +77,15 @@ class Encoder:
 
         def key_of(image: ImageSource) -> bytes | None:
             try:
-                picture = load_image(image)
+                opened = load_image(image)
             except ImageError as error:
                 if on_error == "raise":
                     raise
                 warnings.warn(f"skipped {error}", stacklevel=1)
                 return None
-            key = hashlib.sha256(b"%d:" % picture.width + picture.tobytes()).digest()
+            key = hashlib.sha256(b"%d:" % opened.width + opened.tobytes()).digest()
             if key not in into and key not in waiting:
-                waiting[key] = self._model.prepare(picture)
+                waiting[key] = self._model.prepare(opened)
             return key
 
         def flush() -> None:

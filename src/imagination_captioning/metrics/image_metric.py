@@ -1,6 +1,6 @@
-"""What the metrics that look at pictures share: the `evaluate` interface, which keeps scores and no pictures.
+"""What the metrics that look at images share: the `evaluate` interface, which keeps scores and no images.
 
-`evaluate` would store every picture, re-encode some of them lossily, and then decode them all at once.
+`evaluate` would store every image, re-encode some of them lossily, and then decode them all at once.
 """
 
 import inspect
@@ -17,12 +17,12 @@ from ..pictures.images import ImageSource
 from .base import CaptionMetric
 from .inputs import References, checked_captions, checked_references
 
-# One pair's figures. They are NaN where its picture could not be read.
+# One pair's figures. They are NaN where its image could not be read.
 Row = list[float]
 
 
 class PairScorer(ABC):
-    """A loaded metric of captions against their pictures."""
+    """A loaded metric of captions against their images."""
 
     @abstractmethod
     def rows(
@@ -64,7 +64,7 @@ def mean_of(values: Sequence[float | None]) -> float | None:
     return math.fsum(known) / len(known) if known else None
 
 
-class PictureMetric(CaptionMetric, ABC):
+class ImageMetric(CaptionMetric, ABC):
     """Scores each batch as it is added. So its options go to `evaluate.load`, or to a lone `compute`."""
 
     SCORER: ClassVar[type[PairScorer]]
@@ -83,7 +83,7 @@ class PictureMetric(CaptionMetric, ABC):
 
     def _info(self) -> evaluate.MetricInfo:
         info = super()._info()
-        info.features["images"] = datasets.List(datasets.Value("float64"))  # a `Row` in each picture's place
+        info.features["images"] = datasets.List(datasets.Value("float64"))  # a `Row` in each image's place
         return info
 
     def add(self, *, prediction: Any = None, reference: Any = None, **inputs: Any) -> None:

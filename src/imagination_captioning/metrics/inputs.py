@@ -30,7 +30,7 @@ def checked_corpus(captions: Any, name: str = "predictions") -> list[str]:
 
 
 def checked_references(references: Any, count: int | None, name: str = "references") -> list[list[str]]:
-    """A list of captions for each of `count` pictures. A picture's only reference may be a plain string."""
+    """A list of captions for each of `count` images. An image's only reference may be a plain string."""
     groups = _as_list(references, name)
     if count is not None and len(groups) != count:
         raise ValueError(

@@ -17,7 +17,7 @@ ROUGE_BETA = 1.2
 class Overlap(NamedTuple):
     """One row for each prediction."""
 
-    bleu_counts: np.ndarray  # (pictures, 2 * ORDERS + 1): matched n-grams, all n-grams, reference length
+    bleu_counts: np.ndarray  # (images, 2 * ORDERS + 1): matched n-grams, all n-grams, reference length
     cider: np.ndarray | None  # None where the corpus gives every n-gram of the references a weight of 0
 
 
@@ -39,35 +39,35 @@ def ngram_overlap(
     """What BLEU and CIDEr-D make of the same n-grams. CIDEr-D weighs them by `corpus`, or by `references`."""
     captions = [*predictions, *chain(*references), *chain(*corpus or [])]
     lengths = np.array([len(tokens) for tokens in captions])
-    picture_of = _owners(references)
-    pictures, references_end = len(predictions), len(predictions) + len(picture_of)
-    own_length, reference_length = lengths[:pictures], lengths[pictures:references_end]
+    image_of = _owners(references)
+    images, references_end = len(predictions), len(predictions) + len(image_of)
+    own_length, reference_length = lengths[:images], lengths[images:references_end]
 
-    matched, cosines, weighed = [], np.zeros(len(picture_of)), False
+    matched, cosines, weighed = [], np.zeros(len(image_of)), False
     for counts, kinds in _ngram_counts(captions, lengths):
-        own, theirs = counts.rows(0, pictures), counts.rows(pictures, references_end)
-        in_own, in_theirs = _shared(own, theirs, picture_of, kinds)
+        own, theirs = counts.rows(0, images), counts.rows(images, references_end)
+        in_own, in_theirs = _shared(own, theirs, image_of, kinds)
         clipped = np.minimum(own.times[in_own], theirs.times[in_theirs])
 
         most = np.zeros_like(own.times)
         np.maximum.at(most, in_own, clipped)
-        matched.append(np.bincount(own.row, most, pictures))
+        matched.append(np.bincount(own.row, most, images))
 
         documents = counts.rows(references_end, len(captions)) if corpus else theirs
         weight = _inverse_document_frequency(documents, corpus or references, kinds) ** 2
         weighed |= bool(weight[theirs.ngram].any())
         products = clipped * theirs.times[in_theirs] * weight[theirs.ngram[in_theirs]]
-        dot = np.bincount(theirs.row[in_theirs], products, len(picture_of))
-        norms = _norms(own, weight, pictures)[picture_of] * _norms(theirs, weight, len(picture_of))
+        dot = np.bincount(theirs.row[in_theirs], products, len(image_of))
+        norms = _norms(own, weight, images)[image_of] * _norms(theirs, weight, len(image_of))
         cosines += dot / np.where(norms > 0, norms, 1)
 
-    gap = own_length[picture_of] - reference_length
+    gap = own_length[image_of] - reference_length
     similarity = cosines / ORDERS * np.exp(-(gap**2) / (2 * CIDER_SIGMA**2))
-    cider = 10 * np.bincount(picture_of, similarity) / np.bincount(picture_of)
+    cider = 10 * np.bincount(image_of, similarity) / np.bincount(image_of)
 
     # BLEU's brevity penalty takes the reference nearest in length, the shorter of two.
-    nearest_first = np.lexsort((reference_length, np.abs(gap), picture_of))
-    nearest = reference_length[nearest_first[np.searchsorted(picture_of, np.arange(pictures))]]
+    nearest_first = np.lexsort((reference_length, np.abs(gap), image_of))
+    nearest = reference_length[nearest_first[np.searchsorted(image_of, np.arange(images))]]
     offered = [np.maximum(own_length - order, 0) for order in range(ORDERS)]
     return Overlap(np.column_stack([*matched, *offered, nearest]), cider if weighed else None)
 
@@ -113,19 +113,17 @@ def _ngram_counts(captions: list[Tokens], lengths: np.ndarray) -> Iterator[tuple
         yield _Counts(cells // kinds, cells % kinds, count), kinds
 
 
-def _shared(
-    own: _Counts, theirs: _Counts, picture_of: np.ndarray, kinds: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The places, in each table, of the n-grams that a reference shares with its picture's prediction."""
+def _shared(own: _Counts, theirs: _Counts, image_of: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places, in each table, of the n-grams that a reference shares with its image's prediction."""
     own_cells = np.append(own.row * kinds + own.ngram, np.iinfo(np.int64).max)
-    their_cells = picture_of[theirs.row] * kinds + theirs.ngram
+    their_cells = image_of[theirs.row] * kinds + theirs.ngram
     places = np.searchsorted(own_cells, their_cells)
     found = np.flatnonzero(own_cells[places] == their_cells)
     return places[found], found
 
 
 def _inverse_document_frequency(counts: _Counts, groups: list[list[Tokens]], kinds: int) -> np.ndarray:
-    """A document is all the references of one picture."""
+    """A document is all the references of one image."""
     cells, _ = np.unique(_owners(groups)[counts.row] * kinds + counts.ngram, return_counts=True)
     return np.log(len(groups) / np.maximum(np.bincount(cells % kinds, minlength=kinds), 1))
 

@@ -28,7 +28,7 @@ def syntactic_variation(
     min_count: int = MIN_COUNT,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Compare the "pos" tags and "dependencies" of `predictions` with those of one reference per picture.
+    """Compare the "pos" tags and "dependencies" of `predictions` with those of one reference per image.
 
     A label's ratio is the machine's share of its uses, so 0.5 is parity. The statistic is the mean ratio of
     the commoner half of the labels less that of the rarer half, and the p-value is one-sided.

@@ -1,4 +1,4 @@
-"""Find the pictures among the files and folders that a user names."""
+"""Find the images among the files and folders that a user names."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -7,19 +7,19 @@ from pathlib import Path
 from .images import SUFFIXES, find_file
 
 
-def find_pictures(paths: Iterable[Path], report: Callable[[str], None]) -> list[str]:
-    """Each picture once, a folder's in the order of their names. What can't be listed goes to `report`.
+def find_images(paths: Iterable[Path], report: Callable[[str], None]) -> list[str]:
+    """Each image once, a folder's in the order of their names. What can't be listed goes to `report`.
 
     A file that is named is taken whatever its suffix. In folders, whatever is hidden is passed over.
     """
-    pictures: dict[str, str] = {}  # strings, since a million Path objects would take half a gigabyte
+    images: dict[str, str] = {}  # strings, since a million Path objects would take half a gigabyte
     for path in (find_file(path.expanduser()) for path in paths):
         if not path.exists():
             report(f"{path}: no such file or folder")
             continue
-        for picture in _walk(path, report) if path.is_dir() else [path]:
-            pictures.setdefault(os.path.abspath(picture), str(picture))  # noqa: PTH100
-    return list(pictures.values())
+        for image in _walk(path, report) if path.is_dir() else [path]:
+            images.setdefault(os.path.abspath(image), str(image))  # noqa: PTH100
+    return list(images.values())
 
 
 def _walk(top: Path, report: Callable[[str], None]) -> Iterator[Path]:

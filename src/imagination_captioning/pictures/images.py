@@ -1,4 +1,4 @@
-"""How a picture is opened: whatever the source and the format, as a viewer would show it."""
+"""How an image is opened: whatever the source and the format, as a viewer would show it."""
 
 import io
 import math
@@ -21,7 +21,7 @@ ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | np.ndarr
 
 MAX_PIXELS = 175_000_000
 MAX_DOWNLOAD_BYTES = 2**30
-WORKING_PIXELS = 4_000_000  # far more than any encoder sees; larger pictures are averaged down to this
+WORKING_PIXELS = 4_000_000  # far more than any encoder sees; larger images are averaged down to this
 
 # Pillow reads more, but some of those (EPS) run other programs.
 _FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "HEIF", "AVIF", "BMP", "JPEG2000", "PPM"]
@@ -49,11 +49,11 @@ else:
 
 
 class ImageError(OSError, ValueError):
-    """A picture that cannot be read. The message names it and says why."""
+    """An image that cannot be read. The message names it and says why."""
 
 
 def load_image(source: ImageSource) -> Image.Image:
-    """An upright RGB picture of at most `WORKING_PIXELS`, with any transparency laid on white.
+    """An upright RGB image of at most `WORKING_PIXELS`, with any transparency laid on white.
 
     `source` is a path, an http(s) URL, encoded bytes, a PIL image, an array, or the `{"path", "bytes"}` of
     an undecoded dataset column. An animation or a multi-page file gives its first frame.
@@ -92,7 +92,7 @@ def find_file(path: Path) -> Path:
 
 @contextmanager
 def _open(source: object) -> Iterator[Image.Image]:
-    """The picture with its header read and, if it is in a file, its pixels not yet decoded."""
+    """The image with its header read and, if it is in a file, its pixels not yet decoded."""
     if isinstance(source, Image.Image):
         yield source
     elif hasattr(source, "__array__"):
@@ -129,7 +129,7 @@ def _download(url: str) -> Iterator[IO[bytes]]:
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    image.load()  # first, because the TIFF reader turns its pictures itself and then drops the tag
+    image.load()  # first, because the TIFF reader turns its images itself and then drops the tag
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     factor = math.ceil(math.sqrt(image.width * image.height / WORKING_PIXELS))
     shown = to_rgb(image) if factor == 1 else _reduce(image, factor, orientation)
@@ -141,7 +141,7 @@ def _reduce(image: Image.Image, factor: int, orientation: int) -> Image.Image:
     """Average blocks of pixels, a strip at a time, so that a large scan is never in memory twice."""
     across, down = min(factor, image.width), min(factor, image.height)
     width, height = image.width // across, image.height // down
-    # Start the blocks at the corner that will be top left, so a turned picture equals its upright copy.
+    # Start the blocks at the corner that will be top left, so a turned image equals its upright copy.
     left = image.width % across if orientation in (2, 3, 7, 8) else 0
     top = image.height % down if orientation in (3, 4, 6, 7) else 0
     reduced = Image.new("RGB", (width, height))

@@ -1,4 +1,4 @@
-"""Open a batch's pictures on other threads, while the model encodes those that are ready."""
+"""Open a batch's images on other threads, while the model encodes those that are ready."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -19,14 +19,14 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def opened_ahead(
+def prefetched(
     sources: Iterable[ImageSource], prepare: Callable[[ImageSource], Opened], device: torch.device
 ) -> Iterator[Iterator[Opened]]:
     """What `prepare` gives for each of `sources`, as it becomes ready."""
     with pillow_silenced():  # around the threads too, which would restore each other's filters
         pool = ThreadPoolExecutor(_THREADS_ON_CPU if device.type == "cpu" else _THREADS_ON_GPU)
         try:
-            # A picture that is already in memory may be in the batch twice, and Pillow's are not thread-safe.
+            # An image that is already in memory may be in the batch twice, and Pillow's are not thread-safe.
             waits = [
                 pool.submit(prepare, source).result
                 if isinstance(source, str | os.PathLike | bytes)
@@ -48,7 +48,7 @@ def or_error(prepare: Callable[[ImageSource], Opened], source: ImageSource) -> O
 def around_errors(
     work: Callable[[Iterable[Opened]], Iterable[Result]], opened: Iterable[Opened | ImageError]
 ) -> list[Result | ImageError]:
-    """What `work` gives for each picture that could be opened, with the others' errors in their places."""
+    """What `work` gives for each image that could be opened, with the others' errors in their places."""
     errors: list[ImageError | None] = []
 
     def readable() -> Iterator[Opened]:

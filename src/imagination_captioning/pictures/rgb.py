@@ -25,7 +25,7 @@ def to_rgb(image: Image.Image) -> Image.Image:
 
 
 def array_to_image(values: np.ndarray) -> Image.Image:
-    """Read `[height, width]`, `[height, width, channels]` or `[channels, height, width]` as a picture.
+    """Read `[height, width]`, `[height, width, channels]` or `[channels, height, width]` as an image.
 
     White is 65535 for uint16, 1 for booleans and for floats that stay under 2, and otherwise 255.
     """

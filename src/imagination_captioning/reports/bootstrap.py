@@ -1,4 +1,4 @@
-"""Paired bootstrap intervals (Koehn 2004): every system is scored on the same resamples of the pictures."""
+"""Paired bootstrap intervals (Koehn 2004): every system is scored on the same resamples of the images."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,10 @@ from ..metrics.overlap import bleu
 ROUNDS = 1000
 
 
-class PerPicture(NamedTuple):
-    """One system's figures, a row for each picture."""
+class PerImage(NamedTuple):
+    """One system's figures, a row for each image."""
 
-    values: dict[str, np.ndarray]  # of the measures that are a mean over pictures
+    values: dict[str, np.ndarray]  # of the measures that are a mean over images
     bleu_counts: np.ndarray | None  # BLEU is not one
     meteor_counts: np.ndarray | None = None  # nor is METEOR
 
@@ -34,14 +34,12 @@ class Estimate(NamedTuple):
         return {"value": self.value, "low": low, "high": high}
 
 
-def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
-    """Each measure of one system. The resamples depend only on `seed` and the number of pictures."""
+def estimate(system: PerImage, seed: int) -> dict[str, Estimate]:
+    """Each measure of one system. The resamples depend only on `seed` and the number of images."""
     counts = [each for each in (system.bleu_counts, system.meteor_counts) if each is not None]
     table = np.column_stack([*system.values.values(), *counts]).astype(float)
-    pictures, generator = len(table), np.random.default_rng(seed)
-    draws = (
-        np.bincount(generator.integers(pictures, size=pictures), minlength=pictures) for _ in range(ROUNDS)
-    )
+    images, generator = len(table), np.random.default_rng(seed)
+    draws = (np.bincount(generator.integers(images, size=images), minlength=images) for _ in range(ROUNDS))
     sums = np.array([table.sum(axis=0), *(times @ table for times in draws)])  # the corpus comes first
 
     means, rest = np.split(sums, [len(system.values)], axis=1)
@@ -51,5 +49,5 @@ def estimate(system: PerPicture, seed: int) -> dict[str, Estimate]:
         measures |= dict(zip(BLEU_KEYS, bleu(bleu_counts).T, strict=True))
     if system.meteor_counts is not None:
         measures["meteor"] = meteor(rest)
-    measures |= dict(zip(system.values, means.T / pictures, strict=True))
+    measures |= dict(zip(system.values, means.T / images, strict=True))
     return {name: Estimate(float(values[0]), values[1:]) for name, values in measures.items()}

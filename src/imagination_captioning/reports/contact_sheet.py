@@ -1,4 +1,4 @@
-"""One self-contained page of pictures with their captions."""
+"""One self-contained page of images with their captions."""
 
 import base64
 import io
@@ -8,7 +8,7 @@ from ..files.caption_writers import Captioned, caption_rows, open_output
 from ..pictures.images import ImageError, load_image
 from .templates import TEMPLATES
 
-MAX_PICTURES = 10_000  # about 200 MB of page
+MAX_IMAGES = 10_000  # about 200 MB of page
 
 _THUMBNAIL = (360, 360)
 
@@ -16,14 +16,12 @@ _THUMBNAIL = (360, 360)
 def write_contact_sheet(path: Path, captioned: Captioned) -> None:
     page = TEMPLATES.get_template("contact_sheet.html")
     with open_output(path) as file:
-        file.writelines(
-            page.generate(pictures=captioned(), rows=caption_rows(captioned), thumbnail=_thumbnail)
-        )
+        file.writelines(page.generate(images=captioned(), rows=caption_rows(captioned), thumbnail=_thumbnail))
 
 
-def _thumbnail(picture: str) -> str:
+def _thumbnail(file: str) -> str:
     try:
-        image = load_image(picture)
+        image = load_image(file)
     except ImageError:  # moved since it was captioned, which is no reason to lose the page
         return ""
     image.thumbnail(_THUMBNAIL)

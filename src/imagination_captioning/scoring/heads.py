@@ -34,15 +34,15 @@ class Parts(NamedTuple):
 
 
 class Readings(NamedTuple):
-    """What the heads make of captions, before they meet a picture."""
+    """What the heads make of captions, before they meet an image."""
 
     subject: Tensor  # [captions, width]: unit vectors
     predicate: Tensor
     penalty_logit: Tensor  # [captions]
 
-    def against(self, pictures: Tensor) -> Parts:
-        """Each caption with the picture in the same row of `[captions, width]`."""
-        subject, predicate = (agreement((half * pictures).sum(-1)) for half in (self.subject, self.predicate))
+    def against(self, images: Tensor) -> Parts:
+        """Each caption with the image in the same row of `[captions, width]`."""
+        subject, predicate = (agreement((half * images).sum(-1)) for half in (self.subject, self.predicate))
         return Parts(subject, predicate, self.penalty_logit.sigmoid())
 
 
@@ -96,7 +96,7 @@ class ScorerHeads(nn.Module):
 
 
 class AlignmentHead(nn.Module):
-    """Says where, among pictures, one half of a caption points."""
+    """Says where, among images, one half of a caption points."""
 
     def __init__(self, config: ScorerConfig, role: int) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ from .anomalies import find_anomalies
 from .similes import Simile, split_simile, takes_a_clause
 from .words import FUNCTION_WORDS, split_words, word_set
 
-_THE_PICTURE = word_set("painting picture photo")
+_THE_IMAGE = word_set("painting picture photo")
 # A simile may well say these twice: "The black dog looks like a black torpedo".
 _QUALITIES = word_set(
     "black white grey gray brown red orange yellow green blue purple pink gold golden silver dark pale "
@@ -28,8 +28,8 @@ _INSULTS = word_set(
 _A_BODY = word_set("skin complexion flesh breast belly bellie buttock thigh hip")
 # People liken these kindly, but from the decoder it is "The face looks like a slice of cheese".
 _A_FACE = word_set("face nose lip cheek chin")
-_STOCK = word_set("bell scissor")  # each was offered for one validation picture in seven, whatever it showed
-_SURE_ENOUGH = 0.25  # of the surest candidate's chance
+_STOCK = word_set("bell scissor")  # each was offered for one validation image in seven, whatever it showed
+_MIN_CONFIDENCE_SHARE = 0.25  # of the surest candidate's chance
 
 
 def singular(word: str) -> str:
@@ -42,8 +42,8 @@ def last_word(simile: Simile) -> str:
 
 
 def is_tautology(simile: Simile) -> bool:
-    """Whether the comparison's last word is in the subject, or names the picture itself."""
-    return singular(last_word(simile)) in _stems(simile.subject) | _THE_PICTURE
+    """Whether the comparison's last word is in the subject, or names the image itself."""
+    return singular(last_word(simile)) in _stems(simile.subject) | _THE_IMAGE
 
 
 def is_named_in(word: str, text: str) -> bool:
@@ -57,7 +57,7 @@ def is_insulting(subject: str, comparison: str) -> bool:
     return _names_a_person(subject) and not is_harmless
 
 
-def shortlist(similes: Sequence[str], sureness: Sequence[float], literal: str, fewest: int) -> list[str]:
+def shortlist(similes: Sequence[str], confidence: Sequence[float], literal: str, fewest: int) -> list[str]:
     """The distinct similes that have no fault. If those are too few, the least faulty make up the number.
 
     It is a fault, too, if the decoder was far less sure of a comparison than of the best of the others.
@@ -65,11 +65,11 @@ def shortlist(similes: Sequence[str], sureness: Sequence[float], literal: str, f
     """
     worded = [_faults(text, literal) for text in similes]
     fewest_faults = min(worded, default=())
-    surest = max(
-        (sure for sure, own in zip(sureness, worded, strict=True) if own == fewest_faults), default=0
+    highest = max(
+        (sure for sure, own in zip(confidence, worded, strict=True) if own == fewest_faults), default=0
     )
     faults = [
-        (*worded[place], sureness[place] < surest * _SURE_ENOUGH, text in similes[:place])
+        (*worded[place], confidence[place] < highest * _MIN_CONFIDENCE_SHARE, text in similes[:place])
         for place, text in enumerate(similes)
     ]
     best_first = sorted(range(len(similes)), key=faults.__getitem__)

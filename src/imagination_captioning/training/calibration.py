@@ -53,7 +53,7 @@ def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:
 
 
 def _fit_gamma(parts: Parts) -> float:
-    """The least that ranks within a standard error of the best, since the penalty never sees the picture."""
+    """The least that ranks within a standard error of the best, since the penalty never sees the image."""
     accuracies = {gamma: wins(parts.raw(gamma)).double().mean(1) for gamma in _GAMMAS}  # of each tuple
     best = max(accuracies.values(), key=lambda own: float(own.mean()))
     good_enough = best.mean() - best.std(correction=0) / len(best) ** 0.5

@@ -43,7 +43,7 @@ At step {step:,}, on {validation}.
 
 ## Training
 
-On {pictures:,} pictures, by imagination-captioning {version}:
+On {images:,} images, by imagination-captioning {version}:
 `imagine train captioner --config FILE`, with these settings.
 
 ```yaml
@@ -77,7 +77,7 @@ def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool:
         validation=held_out if pool.validation else "training pictures, since there were no others",
         threshold=f"The threshold is {best['threshold']:g}. " if "threshold" in best else "",
         rows="\n".join(rows),
-        pictures=len({example.picture for example in pool.training}),
+        images=len({example.image for example in pool.training}),
         version=__version__,
         settings=settings_as_yaml(settings, SHAPE_SETTINGS if settings.start_from else ()),
     )

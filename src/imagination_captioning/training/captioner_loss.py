@@ -27,18 +27,18 @@ class CaptionLoss(nn.Module):
             for caption in captions
         ]
 
-    def forward(self, cached: Tensor, pictures: list[Tokenized]) -> Tensor:
+    def forward(self, cached: Tensor, images: list[Tokenized]) -> Tensor:
         """The sum over each decoder's tokens: `[2]`."""
-        pairs = [(decoder, token) for own in pictures for decoder, tokens in own for token in tokens]
+        pairs = [(decoder, token) for own in images for decoder, tokens in own for token in tokens]
         decoders, targets = torch.tensor(pairs, device=cached.device).T
-        logits = self.decoders.read(as_features(self.decoders, cached), pictures).float()
+        logits = self.decoders.read(as_features(self.decoders, cached), images).float()
         losses = nn.functional.cross_entropy(logits, targets, reduction="none")
         return torch.stack([losses[decoders == each].sum() for each in (LITERAL, IMAGINATIVE)])
 
 
-def count_tokens(pictures: list[Tokenized]) -> list[int]:
+def count_tokens(images: list[Tokenized]) -> list[int]:
     """Each decoder's."""
     return [
-        sum(len(tokens) for own in pictures for decoder, tokens in own if decoder == each)
+        sum(len(tokens) for own in images for decoder, tokens in own if decoder == each)
         for each in (LITERAL, IMAGINATIVE)
     ]

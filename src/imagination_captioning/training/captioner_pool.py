@@ -1,4 +1,4 @@
-"""The pictures that a captioner learns from and is validated on, each with its captions from every source."""
+"""The images that a captioner learns from and is validated on, each with its captions from every source."""
 
 import warnings
 from collections import defaultdict
@@ -13,13 +13,13 @@ from .captioner_settings import CaptionerSettings
 from .curation import as_sentence, is_worth_learning
 from .held_out import held_out
 
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 40  # of the pictures of a source that has no validation split
-_MOST_VALIDATED = 100  # pictures of each source
-_MOST_CAPTIONS = 12  # behind one prefix; a picture with more is several examples, so memory has a bound
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 40  # of the images of a source that has no validation split
+_MOST_VALIDATED = 100  # images of each source
+_MOST_CAPTIONS = 12  # behind one prefix; an image with more is several examples, so memory has a bound
 
 
 class Example(NamedTuple):
-    picture: str
+    image: str
     source: str
     captions: tuple[str, ...]
 
@@ -34,16 +34,15 @@ class Pool:
         yield from self.training
         yield from self.validation
 
-    def keep_only(self, pictures: set[str]) -> None:
-        self.training = [example for example in self.training if example.picture in pictures]
-        self.validation = [example for example in self.validation if example.picture in pictures]
+    def keep_only(self, images: set[str]) -> None:
+        self.training = [example for example in self.training if example.image in images]
+        self.validation = [example for example in self.validation if example.image in images]
 
 
 def gather_pool(settings: CaptionerSettings) -> Pool:
     rows, splits, configs = _read(settings)
     training, validation = (
-        [own for picture, own in rows.items() if splits[picture] == split]
-        for split in ("train", "validation")
+        [own for image, own in rows.items() if splits[image] == split] for split in ("train", "validation")
     )
     has_validation = {own[0].source for own in validation}
     lent = held_out((own[0] for own in training), has_validation, _HELD_OUT_SHARE, _MOST_HELD_OUT)
@@ -64,7 +63,7 @@ def gather_pool(settings: CaptionerSettings) -> Pool:
 
 
 def _read(settings: CaptionerSettings) -> tuple[dict[str, list[Caption]], dict[str, str], list[str]]:
-    """Each picture's captions and its split. Where two datasets disagree, it is held out."""
+    """Each image's captions and its split. Where two datasets disagree, it is held out."""
     rows: dict[str, list[Caption]] = defaultdict(list)
     splits: dict[str, str] = {}
     configs: dict[str, None] = {}
@@ -72,11 +71,11 @@ def _read(settings: CaptionerSettings) -> tuple[dict[str, list[Caption]], dict[s
         taken = 0
         for split, captions in spec.captions().items():
             for row in captions:
-                picture = f"{row.source}:{row.image if row.source == 'custom' else row.image_id}"
-                splits[picture] = max(split, splits.get(picture, split), key=SPLITS.index)
-                is_wanted = not (number and settings.same_pictures) or picture in rows
+                image = f"{row.source}:{row.image if row.source == 'custom' else row.image_id}"
+                splits[image] = max(split, splits.get(image, split), key=SPLITS.index)
+                is_wanted = not (number and settings.same_pictures) or image in rows
                 if is_wanted and (not settings.curate or is_worth_learning(row, spec.config)):
-                    rows[picture].append(row)
+                    rows[image].append(row)
                     configs[row.source if spec.config == "all" else spec.config] = None
                     taken += split == "train"
         if not taken:

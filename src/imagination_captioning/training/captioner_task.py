@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ..backbones.batches import batched
 from ..decoders.base import Candidates
 from ..decoders.trained import TrainedDecoders
-from ..features.captioner_features import EncodedPictures
+from ..features.captioner_features import CaptionerFeatures
 from ..modeling import ImaginationModel
 from ..scoring.heads import WEIGHTS_FILE
 from ..settings import Settings
@@ -24,8 +24,8 @@ from .checkpoints import save_card, save_checkpoint
 from .loop import Figures, Task
 from .ranks import join_shares, own_share
 
-_PICTURES_AT_ONCE = 4
-# Validation pictures that are captioned to fit the threshold: the fewest in all, and the most of a source.
+_IMAGES_AT_ONCE = 4
+# Validation images that are captioned to fit the threshold: the fewest in all, and the most of a source.
 _FEWEST_CAPTIONED, _MOST_CAPTIONED = 20, 40
 
 
@@ -36,7 +36,7 @@ class CaptionerTask(Task):
         self,
         captioner: ImaginationModel,
         pool: Pool,
-        encoded: EncodedPictures,
+        encoded: CaptionerFeatures,
         settings: CaptionerSettings,
         accelerator: Accelerator,
     ) -> None:
@@ -47,7 +47,7 @@ class CaptionerTask(Task):
         captioner.decoders.trunk.requires_grad_(settings.train_tower)
         self.model = CaptionLoss(captioner.decoders)
         self.examples = len(pool.training)
-        # From scratch, a few held-out pictures could choose a checkpoint that has learnt nothing of pictures.
+        # From scratch, a few held-out images could choose a checkpoint that has learnt nothing of images.
         self.shortest_round = 100 if settings.preset == "paper" else 1
         self.captioner = captioner
         self.pool = pool
@@ -63,7 +63,7 @@ class CaptionerTask(Task):
         """The mean of the decoders' means per token, over the whole batch however it is dealt out."""
         examples = [self.pool.training[index] for index in batch]
         tokenized = [self.model.tokenize(example.captions) for example in examples]
-        features = self.encoded.trunk.pictures(each.picture for each in own_share(self.accelerator, examples))
+        features = self.encoded.trunk.images(each.image for each in own_share(self.accelerator, examples))
         sums = model(features, list(own_share(self.accelerator, tokenized)))
         ranks = self.accelerator.num_processes  # their gradients are averaged
         counts = count_tokens(tokenized)
@@ -79,8 +79,8 @@ class CaptionerTask(Task):
         examples = self.pool.validation or self.pool.training[:_FEWEST_CAPTIONED]
         share = own_share(self.accelerator, examples)
         sums = torch.zeros(2, device=self.accelerator.device)
-        for batch in batched(share, _PICTURES_AT_ONCE):
-            features = self.encoded.trunk.pictures(example.picture for example in batch)
+        for batch in batched(share, _IMAGES_AT_ONCE):
+            features = self.encoded.trunk.images(example.image for example in batch)
             sums += self.model(features, [self.model.tokenize(example.captions) for example in batch])
         totals = self.accelerator.reduce(sums, "sum").tolist()
         counts = count_tokens([self.model.tokenize(example.captions) for example in examples])
@@ -95,21 +95,21 @@ class CaptionerTask(Task):
         save_checkpoint(folder, self.captioner.own_weights(), self.captioner.config)
 
     def finish(self, folder: Path) -> Figures:
-        """Fit the threshold, so that `simile_share` of the validation pictures get their simile."""
+        """Fit the threshold, so that `simile_share` of the validation images get their simile."""
         by_source = defaultdict(list)
         for example in self.pool.validation:
-            by_source[example.source].append(example.picture)
-        pictures = [picture for own in by_source.values() for picture in own[:_MOST_CAPTIONED]]
+            by_source[example.source].append(example.image)
+        images = [image for own in by_source.values() for image in own[:_MOST_CAPTIONED]]
         config = self.captioner.config
         if config.generators == 1:  # it has no selector
             return {}
-        if len(pictures) < _FEWEST_CAPTIONED:
+        if len(images) < _FEWEST_CAPTIONED:
             return {"threshold": config.threshold}
 
         self._load(folder)
-        results = self.encoded.caption(own_share(self.accelerator, pictures), Settings.resolve(config))
+        results = self.encoded.caption(own_share(self.accelerator, images), Settings.resolve(config))
         own = torch.tensor([best["score"] for best, *_ in results], device=self.accelerator.device)
-        scores = join_shares(self.accelerator, own, len(pictures))
+        scores = join_shares(self.accelerator, own, len(images))
         config.threshold = round(float(scores.quantile(1 - self.settings.simile_share)), 3)
         if self.accelerator.is_main_process:
             self.save(folder)

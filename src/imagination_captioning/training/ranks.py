@@ -10,7 +10,7 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from accelerate.tracking import get_available_trackers
 from torch import Tensor
 
-from ..features.image_features import PictureFeatures
+from ..features.image_features import ImageFeatures
 
 Item = TypeVar("Item")
 
@@ -37,11 +37,11 @@ def own_share(accelerator: Accelerator, items: Sequence[Item]) -> Sequence[Item]
     return items[accelerator.process_index :: accelerator.num_processes]
 
 
-def encode_on_ranks(features: PictureFeatures, pictures: Sequence[str], accelerator: Accelerator) -> None:
+def encode_on_ranks(features: ImageFeatures, images: Sequence[str], accelerator: Accelerator) -> None:
     """Each rank encodes its share. Then it looks up the rest, and encodes it too if no disk is shared."""
-    features.encode_pictures(own_share(accelerator, pictures))
+    features.encode_images(own_share(accelerator, images))
     accelerator.wait_for_everyone()
-    features.encode_pictures(pictures, warn=False)
+    features.encode_images(images, warn=False)
 
 
 def join_shares(accelerator: Accelerator, share: Tensor, total: int) -> Tensor:

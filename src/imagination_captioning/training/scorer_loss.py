@@ -13,31 +13,31 @@ REAL, SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE = range(4)
 
 
 class Batch(NamedTuple):
-    pictures: Tensor  # [examples, width]
+    images: Tensor  # [examples, width]
     readings: Readings  # [examples, 4, ...]
     present: Tensor  # [examples, 4]: a literal caption lacks some fakes
-    rivals: Tensor  # [examples, examples]: whether one's captions count as wrong for the other's picture
+    negatives: Tensor  # [examples, examples]: whether one's captions count as wrong for the other's image
 
 
 def scorer_losses(batch: Batch, *, scale: float, gamma: float, has_penalty: bool) -> dict[str, Tensor]:
-    """Each picture must pick its own real caption, three times over, and the penalty must find mistakes.
+    """Each image must pick its own real caption, three times over, and the penalty must find mistakes.
 
     - subject: by the subject score, among the batch's real captions and subject failures;
     - predicate: likewise;
     - combined: by the whole score, among all the batch's captions;
-    - picture: each real caption must pick its own picture, by the subject score;
+    - image: each real caption must pick its own image, by the subject score;
     - penalty: binary cross entropy, 0 for a real caption and 1 for a grammar mistake.
 
     Scores lie in [0, 1], and `scale` makes logits of them. The paper's scale is 1.
     """
-    pictures, readings, present, rivals = batch
-    examples = torch.arange(len(pictures), device=pictures.device)
-    subject, predicate = (  # [picture, example, caption]
-        agreement(torch.einsum("pw,ecw->pec", pictures, half))
+    images, readings, present, negatives = batch
+    examples = torch.arange(len(images), device=images.device)
+    subject, predicate = (  # [image, example, caption]
+        agreement(torch.einsum("pw,ecw->pec", images, half))
         for half in (readings.subject, readings.predicate)
     )
     combined = Parts(subject, predicate, readings.penalty_logit.sigmoid()).raw(gamma)
-    competing = (rivals | (examples[:, None] == examples))[..., None] & present
+    competing = (negatives | (examples[:, None] == examples))[..., None] & present
 
     def logits(scores: Tensor) -> Tensor:
         return (scale * scores).masked_fill(~competing, -torch.inf)
@@ -60,11 +60,11 @@ def scorer_losses(batch: Batch, *, scale: float, gamma: float, has_penalty: bool
 
 
 def blame_loss(batch: Batch, *, scale: float) -> Tensor:
-    """Ours: of a fake's two halves, the one that was swapped must score lower on the picture.
+    """Ours: of a fake's two halves, the one that was swapped must score lower on the image.
 
     Without it both heads fall together, and a user cannot see which half of a caption is wrong.
     """
-    leads = swapped_half_leads(batch.readings.against(batch.pictures[:, None]))
+    leads = swapped_half_leads(batch.readings.against(batch.images[:, None]))
     wrong_way = scale * leads[batch.present[:, [SUBJECT_FAILURE, PREDICATE_FAILURE]]]
     return softplus(wrong_way).sum() / max(1, len(wrong_way))
 

@@ -19,12 +19,12 @@ from ..data.splits import PAPER_SEED, lot
 from .held_out import held_out
 from .scorer_settings import ScorerSettings
 
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500  # of the pictures of a source that has no validation split
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500  # of the images of a source that has no validation split
 _MOST_QUERIES = 1000
 
 
 class Example(NamedTuple):
-    picture: str
+    image: str
     captions: tuple[str | None, ...]  # the real one, then each kind of fake or None
 
     @property
@@ -43,12 +43,12 @@ class Pool:
         for examples in (self.training, *self.tuples.values(), *self.queries.values()):
             yield from examples
 
-    def keep_only(self, pictures: set[str]) -> None:
-        """Drop the examples of every other picture, and any group that this empties."""
-        self.training = [example for example in self.training if example.picture in pictures]
+    def keep_only(self, images: set[str]) -> None:
+        """Drop the examples of every other image, and any group that this empties."""
+        self.training = [example for example in self.training if example.image in images]
         for groups in (self.tuples, self.queries):
             for name, examples in list(groups.items()):
-                groups[name] = [example for example in examples if example.picture in pictures]
+                groups[name] = [example for example in examples if example.image in images]
                 if not groups[name]:
                     del groups[name]
 
@@ -75,12 +75,12 @@ def _training_examples(rows: list[Caption], settings: ScorerSettings) -> list[Ex
     hard = _tuples(rows, "hard", "train") if settings.hard_share or settings.mistake_share else []
     examples = [each for each in paper if _is_drawn("paper", each.texts[0], settings.paper_share)]
     # Many of the paper's cuts are sound sentences, so the penalty needs more mistakes that truly are ones.
-    for picture, (real, *fakes) in hard:
+    for image, (real, *fakes) in hard:
         if _is_drawn("hard", real, settings.hard_share):
-            examples.append(Example(picture, (real, *fakes)))
+            examples.append(Example(image, (real, *fakes)))
         elif _is_drawn("mistake", real, settings.mistake_share):
-            examples.append(Example(picture, (real, None, None, fakes[-1])))
-    covered = {(example.picture, example.captions[0]) for example in examples}
+            examples.append(Example(image, (real, None, None, fakes[-1])))
+    covered = {(example.image, example.captions[0]) for example in examples}
     examples += [_example(row) for row in rows if row.keyword and (row.image, row.caption) not in covered]
     return examples + [
         _example(row, mistake=_is_drawn("mistake", row.caption, settings.mistake_share))
@@ -111,7 +111,7 @@ def _tuples(rows: list[Caption], recipe: str, split: str) -> list[Example]:
 
 
 def _literal(rows: list[Caption], most: int) -> list[Caption]:
-    """First those whose picture has a simile, since that picture is encoded anyway."""
+    """First those whose image has a simile, since that image is encoded anyway."""
     have_similes = {row.image for row in rows if row.keyword}
     literal = (row for row in rows if not row.keyword)
     return sorted(literal, key=lambda row: (row.image not in have_similes, lot(row.caption, PAPER_SEED)))[

@@ -58,7 +58,7 @@ class ScorerSettings(TrainingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_range("batch_size", 2, 4096)  # the loss holds a score for every picture and caption
+        self._check_range("batch_size", 2, 4096)  # the loss holds a score for every image and caption
         self._check_range("heads", 0, 3)
         self._check_range("hidden_size", 1, 65_536)
         self._check_range("literal_captions", 0)

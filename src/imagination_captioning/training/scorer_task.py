@@ -42,12 +42,14 @@ class ScorerTask(Task):
         self.accelerator = accelerator
 
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
-        """Each rank reads its share of the captions, and all of them compete for every picture."""
+        """Each rank reads its share of the captions, and all of them compete for every image."""
         examples = [self.pool.training[index] for index in batch]
-        rivals = ~self._same_picture(examples, examples)
+        negatives = ~self._same_image(examples, examples)
         if not self.settings.mask_same_picture:
-            rivals.fill_(True)
-        scored = Batch(self._pictures(examples), self._read(model, examples), self._present(examples), rivals)
+            negatives.fill_(True)
+        scored = Batch(
+            self._images(examples), self._read(model, examples), self._present(examples), negatives
+        )
         scale, has_penalty = self.settings.logit_scale, self.model.penalty is not None
         losses = scorer_losses(scored, scale=scale, gamma=self.settings.loss_gamma, has_penalty=has_penalty)
         if self.settings.blame_weight and self.model.config.heads > 1:
@@ -94,35 +96,33 @@ class ScorerTask(Task):
     def _parts(self, tuples: list[Example]) -> Parts:
         """`[tuples, 4]`."""
         chunks = batched(tuples, _TUPLES_AT_ONCE)
-        parts = [self._read(self.model, chunk).against(self._pictures(chunk)[:, None]) for chunk in chunks]
+        parts = [self._read(self.model, chunk).against(self._images(chunk)[:, None]) for chunk in chunks]
         return Parts(*map(torch.cat, zip(*parts, strict=True)))
 
     def _retrieval(self, queries: list[Example], gamma: float) -> float:
-        """Mean reciprocal rank: of a caption's own picture, and of that caption among other pictures'."""
-        owners = list({query.picture: query for query in queries}.values())
+        """Mean reciprocal rank: of a caption's own image, and of that caption among other images'."""
+        owners = list({query.image: query for query in queries}.values())
         readings = Readings(*(rows[:, REAL] for rows in self._read(self.model, queries)))
-        scores = torch.stack([readings.against(picture).raw(gamma) for picture in self._pictures(owners)], 1)
-        wrong = ~self._same_picture(queries, owners)  # [captions, pictures]
+        scores = torch.stack([readings.against(image).raw(gamma) for image in self._images(owners)], 1)
+        wrong = ~self._same_image(queries, owners)  # [captions, images]
         own = wrong.int().argmin(1)
         right = scores.gather(1, own[:, None])
-        pictures_ahead = ((scores >= right) & wrong).sum(1)
+        images_ahead = ((scores >= right) & wrong).sum(1)
         captions_ahead = ((scores.T[own] >= right) & wrong.T[own]).sum(1)
-        return float((1 / (1 + torch.cat([pictures_ahead, captions_ahead]))).mean())
+        return float((1 / (1 + torch.cat([images_ahead, captions_ahead]))).mean())
 
-    def _pictures(self, examples: Sequence[Example]) -> Tensor:
-        return self.features.pictures(example.picture for example in examples)
+    def _images(self, examples: Sequence[Example]) -> Tensor:
+        return self.features.images(example.image for example in examples)
 
     def _present(self, examples: Sequence[Example]) -> Tensor:
         present = [[caption is not None for caption in example.captions] for example in examples]
         return torch.tensor(present, device=self.accelerator.device)
 
-    def _same_picture(self, rows: Sequence[Example], columns: Sequence[Example]) -> Tensor:
-        """By content, since a dataset may hold one picture under two names."""
+    def _same_image(self, rows: Sequence[Example], columns: Sequence[Example]) -> Tensor:
+        """By content, since a dataset may hold one image under two names."""
         numbers: dict[str, int] = {}
         down, across = (
-            torch.tensor(
-                [numbers.setdefault(self.features.keys[each.picture], len(numbers)) for each in side]
-            )
+            torch.tensor([numbers.setdefault(self.features.keys[each.image], len(numbers)) for each in side])
             for side in (rows, columns)
         )
         return (down[:, None] == across).to(self.accelerator.device)

@@ -8,7 +8,7 @@ import torch
 
 from ..backbones.devices import dtype_named
 from ..backbones.progress import Track, untracked
-from ..features.captioner_features import EncodedPictures
+from ..features.captioner_features import CaptionerFeatures
 from ..presets import find_model
 from ..text.similes import is_imaginative
 from .captioner_pool import Pool, gather_pool
@@ -21,7 +21,7 @@ from .run_folder import RunFolder
 
 __all__ = ["CaptionerSettings", "train_captioner"]
 
-_MOST_AVERAGED = 5000  # pictures
+_MOST_AVERAGED = 5000  # images
 
 
 def train_captioner(
@@ -46,15 +46,15 @@ def train_captioner(
     torch.manual_seed(settings.seed)
     dtype = dtype_named(settings.dtype, accelerator.device)
     captioner = new_captioner(settings, pool, dtype).to(accelerator.device)
-    encoded = EncodedPictures(captioner, settings.cache_folder(), str(accelerator.device), track)
-    encode_on_ranks(encoded.trunk, list(dict.fromkeys(example.picture for example in pool)), accelerator)
+    encoded = CaptionerFeatures(captioner, settings.cache_folder(), str(accelerator.device), track)
+    encode_on_ranks(encoded.trunk, list(dict.fromkeys(example.image for example in pool)), accelerator)
     pool.keep_only(set(encoded.trunk.keys))
     if not pool.training:
         raise ValueError(f"{', '.join(settings.data)}: none of the training pictures could be read.")
-    folder.add_to_identity(data=encoded.trunk.digest((example.picture, example.captions) for example in pool))
+    folder.add_to_identity(data=encoded.trunk.digest((example.image, example.captions) for example in pool))
     if not settings.start_from:
         averaged = pool.training[:: 1 + len(pool.training) // _MOST_AVERAGED]
-        total = sum(encoded.features(example.picture) for example in averaged)
+        total = sum(encoded.features(example.image) for example in averaged)
         captioner.average_picture.data.copy_(total / len(averaged))
 
     task = CaptionerTask(captioner, pool, encoded, settings, accelerator)

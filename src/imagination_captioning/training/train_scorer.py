@@ -58,7 +58,7 @@ def train_scorer(
 
 
 def _encode(pool: Pool, features: ScorerFeatures, accelerator: Accelerator) -> None:
-    encode_on_ranks(features, list(dict.fromkeys(example.picture for example in pool)), accelerator)
+    encode_on_ranks(features, list(dict.fromkeys(example.image for example in pool)), accelerator)
     pool.keep_only(set(features.keys))
 
     captions = list(dict.fromkeys(plain_caption(text) for example in pool for text in example.texts))

@@ -61,7 +61,7 @@ def caption(
         bool, _model("Replay each step of decoding as one CUDA graph.", "--cuda-graph")
     ] = False,
 ) -> None:
-    """Give pictures a literal caption and a simile, and choose between them.
+    """Give images a literal caption and a simile, and choose between them.
 
     If it is stopped, the same command goes on where it was.
     """

@@ -1,4 +1,4 @@
-"""Where `imagine caption` writes, and the checks that run before any picture is captioned."""
+"""Where `imagine caption` writes, and the checks that run before any image is captioned."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _WRITERS = {
 
 @dataclass(frozen=True)
 class Output:
-    """One file for the whole run, a text file for each picture, or with no format only the terminal."""
+    """One file for the whole run, a text file for each image, or with no format only the terminal."""
 
     path: Path | None
     format: Format | None
@@ -53,9 +53,9 @@ class Output:
         """Those of `files` that are to be captioned. An output that can't hold them is refused."""
         if self.format == Format.TXT:
             return self._without_text_files(files, report)
-        if self.format == Format.HTML and len(files) > contact_sheet.MAX_PICTURES:
+        if self.format == Format.HTML and len(files) > contact_sheet.MAX_IMAGES:
             raise ValueError(
-                f"{self.path}: a page holds {contact_sheet.MAX_PICTURES:,} pictures, not {len(files):,}."
+                f"{self.path}: a page holds {contact_sheet.MAX_IMAGES:,} pictures, not {len(files):,}."
             )
         if self.format == Format.IMAGEFOLDER and self.path:
             for file in files:

@@ -10,8 +10,8 @@ from imagination_captioning import ImageError, ImaginationConfig, ImaginationMod
 from imagination_captioning.backbones.batches import batched
 from imagination_captioning.files.caption_journal import Journal, run_id
 from imagination_captioning.files.caption_writers import text_file_of, write_text_file
-from imagination_captioning.pictures.finding import find_pictures
-from imagination_captioning.pictures.prefetch import around_errors, opened_ahead, or_error
+from imagination_captioning.pictures.finding import find_images
+from imagination_captioning.pictures.prefetch import around_errors, or_error, prefetched
 from imagination_captioning.pipeline import MAX_BATCH_SIZE
 from imagination_captioning.selector import Caption
 from imagination_captioning.settings import Settings, check_number
@@ -33,7 +33,7 @@ class CaptionRun:
         self._paths, self._output, self._parameters = paths, output, parameters
         self._ranks, self._batch_size = ranks, batch_size * ranks.count
         self.failures = 0
-        found = find_pictures(paths, self._fail)
+        found = find_images(paths, self._fail)
         if not found and not self.failures:
             raise ValueError(f"{', '.join(map(str, paths))}: no pictures found.")
         self.files = output.wanted(found, self._fail)
@@ -97,7 +97,7 @@ def caption_share(
     model: ImaginationModel, parameters: dict[str, Any], files: Sequence[str]
 ) -> list[list[Caption] | str]:
     """Each file's captions, or why it could not be read."""
-    with opened_ahead(map(Path, files), partial(or_error, model.prepare), model.device) as opened:
+    with prefetched(map(Path, files), partial(or_error, model.prepare), model.device) as opened:
         results: list[Any] = around_errors(partial(model.caption, **parameters), opened)
     return [str(result) if isinstance(result, ImageError) else result for result in results]
 

@@ -12,7 +12,7 @@ from imagination_captioning.decoders.paper.word_vocabulary import END, PAUSE, ST
 from imagination_captioning.text.similes import is_imaginative
 from imagination_captioning.text.words import split_words
 
-PICTURES = [
+IMAGES = [
     Image.fromarray(np.random.default_rng(seed).integers(256, size=(16, 16, 3), dtype="uint8"))
     for seed in range(4)
 ]
@@ -37,7 +37,7 @@ def captioner(tiny_clip, tiny_siglip):
 
 
 def features_of(model):
-    return model.decoders.trunk.encode(torch.stack([model.prepare(picture).trunk for picture in PICTURES]))
+    return model.decoders.trunk.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
 
 
 @torch.no_grad()
@@ -60,16 +60,16 @@ def uncached_logits(generator, features, tokens):
 def test_the_cache_gives_the_logits_of_decoding_without_one(captioner):
     model, features = captioner.model, features_of(captioner.model)
     tags = torch.tensor([[0, 0], [1, 1], [1, 2]])  # decoder and caption
-    tokens = torch.randint(4, 20, (len(PICTURES), 3, 6), generator=torch.Generator().manual_seed(0))
+    tokens = torch.randint(4, 20, (len(IMAGES), 3, 6), generator=torch.Generator().manual_seed(0))
     cache = model.decoders._new_cache()
     steps = [cache.start(features, [[START], [START]])[:, tags[:, 0]]]
-    steps += [cache.extend(step, tags.expand(len(PICTURES), -1, -1)) for step in tokens.unbind(-1)]
+    steps += [cache.extend(step, tags.expand(len(IMAGES), -1, -1)) for step in tokens.unbind(-1)]
     cached = torch.stack(steps, dim=2)
-    for picture in range(len(PICTURES)):
+    for image in range(len(IMAGES)):
         for decoder, caption in tags.tolist():
-            own = [START, *tokens[picture, caption].tolist()]
-            expected = uncached_logits(model.generators[decoder], features[picture], own)
-            torch.testing.assert_close(cached[picture, caption], expected, atol=1e-4, rtol=1e-4)
+            own = [START, *tokens[image, caption].tolist()]
+            expected = uncached_logits(model.generators[decoder], features[image], own)
+            torch.testing.assert_close(cached[image, caption], expected, atol=1e-4, rtol=1e-4)
 
 
 def greedy_without_cache(model, features, decoder, opening, length):
@@ -89,7 +89,7 @@ def test_captions_are_those_of_greedy_decoding_without_a_cache(tiny_clip, tiny_s
     # With these out of reach, no rule acts but the paper's own, and each simile has to begin again.
     for generator in model.generators:
         generator.head.bias.data[[END, PAUSE, *model.decoders.vocabulary.find([" like", " me"])]] = -30
-    results = [result for (result,) in captioner(PICTURES, max_new_tokens=10)]
+    results = [result for (result,) in captioner(IMAGES, max_new_tokens=10)]
     assert len({result["literal"] for result in results}) > 1
     for own, result in zip(features, results, strict=True):
         assert split_words(result["literal"]) == greedy_without_cache(model, own, 0, "", 10)
@@ -102,8 +102,8 @@ def test_teacher_forcing_gives_each_caption_what_it_gets_alone(captioner):
     model, features = captioner.model, features_of(captioner.model)[:3]
     captions = [[(1, [5, 6, 7]), (0, [8, 9]), (1, [4])], [(0, [10, 11, 12, 13])], [(1, [7, 7])]]
     alone = [
-        uncached_logits(model.generators[decoder], features[picture], [START, *tokens[:-1]])
-        for picture, own in enumerate(captions)
+        uncached_logits(model.generators[decoder], features[image], [START, *tokens[:-1]])
+        for image, own in enumerate(captions)
         for decoder, tokens in own
     ]
     torch.testing.assert_close(
@@ -113,7 +113,7 @@ def test_teacher_forcing_gives_each_caption_what_it_gets_alone(captioner):
 
 def test_forward_gives_the_logits_of_one_decoder(captioner):
     model, tokens = captioner.model, [5, 6, 7]
-    logits = model(model.prepare(PICTURES[0]).trunk[None], torch.tensor([tokens]), "imaginative").logits
+    logits = model(model.prepare(IMAGES[0]).trunk[None], torch.tensor([tokens]), "imaginative").logits
     expected = uncached_logits(model.generators[1], features_of(model)[0], [START, *tokens])
     torch.testing.assert_close(logits[0], expected[1:], atol=1e-4, rtol=1e-4)
 
@@ -122,7 +122,7 @@ def test_each_token_is_read_once(captioner):
     lengths = []
     layer = captioner.model.generators[0].layers[0]
     with layer.register_forward_pre_hook(lambda _, inputs: lengths.append(len(inputs[0]))):
-        captioner(PICTURES[0], style="literal")
+        captioner(IMAGES[0], style="literal")
     assert len(lengths) > 2
     assert set(lengths) == {1}
 
@@ -139,14 +139,14 @@ def test_the_decoders_read_all_of_either_towers_tokens(captioner, tiny_siglip):
     [{}, {"max_new_tokens": 1}, {"max_new_tokens": 200}, {"num_return_sequences": 3}, {"guidance": 2}],
 )
 def test_each_style_is_kept_whatever_the_batch(captioner, parameters):
-    together = captioner(PICTURES, **parameters)
-    assert together == [captioner(picture, **parameters) for picture in PICTURES]
+    together = captioner(IMAGES, **parameters)
+    assert together == [captioner(image, **parameters) for image in IMAGES]
     for result in (result for results in together for result in results):
         assert (is_imaginative(result["literal"]), is_imaginative(result["imaginative"])) == (False, True)
 
 
 def test_a_subject_may_have_words_that_the_vocabulary_lacks(captioner):
-    (result,) = captioner(PICTURES[0], subject="The 2 zebras")
+    (result,) = captioner(IMAGES[0], subject="The 2 zebras")
     assert result["imaginative"].startswith("The 2 zebras")
 
 
@@ -154,21 +154,21 @@ def test_a_saved_model_has_its_vocabulary_and_no_tower(captioner, tmp_path):
     captioner.save_pretrained(tmp_path)
     model = AutoModel.from_pretrained(tmp_path, dtype="float32")
     assert {name.split(".")[0] for name in model.own_weights()} == {"average_picture", "generators"}
-    assert pipeline("imagination-captioning", model=model, device="cpu")(PICTURES) == captioner(PICTURES)
+    assert pipeline("imagination-captioning", model=model, device="cpu")(IMAGES) == captioner(IMAGES)
 
 
 def test_1gen_writes_one_caption_unless_its_style_is_forced(tiny_clip, tiny_siglip):
     captioner = random_captioner(tiny_clip, tiny_siglip, generators=1)
     assert len(captioner.model.generators) == 1
-    for picture in PICTURES:
+    for image in IMAGES:
         free, literal, simile = (
-            captioner(picture, style=style)[0] for style in ("auto", "literal", "imaginative")
+            captioner(image, style=style)[0] for style in ("auto", "literal", "imaginative")
         )
         assert free == (simile if is_imaginative(free["generated_text"]) else literal)
         assert is_imaginative(simile["generated_text"])
     with pytest.raises(ValueError, match="1GEN writes one caption"):
-        captioner(PICTURES[0], num_candidates=2)
-    assert len(captioner(PICTURES[0], style="imaginative", num_return_sequences=2)) == 2
+        captioner(IMAGES[0], num_candidates=2)
+    assert len(captioner(IMAGES[0], style="imaginative", num_return_sequences=2)) == 2
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from imagination_captioning.metrics.coco_caption import coco_caption
 from imagination_captioning.metrics.diversity import diversity
 from imagination_captioning.reports.audit import audit
 from imagination_captioning.reports.audit.page import audit_page
-from imagination_captioning.reports.bootstrap import PerPicture, estimate
+from imagination_captioning.reports.bootstrap import PerImage, estimate
 
 ANIMALS = ["dog", "cat", "cow", "hen", "fox", "owl", "pig", "ram", "yak", "elk", "bee", "ant"]
 REFERENCES = [[f"a {animal} sits in the sun", f"the small {animal} runs"] for animal in ANIMALS]
@@ -44,7 +44,7 @@ def imagine_audit(*arguments):
     return imagine("audit", *arguments)
 
 
-def test_the_figures_are_those_of_the_metrics_on_the_matched_pictures():
+def test_the_figures_are_those_of_the_metrics_on_the_matched_images():
     result = audit("poor.json", "people.csv", "poor.json", syntax=False)
     (system,) = result["systems"]
     assert (system["captions"], system["matched"], system["unmatched"]) == (13, 12, 1)
@@ -69,7 +69,7 @@ def test_flagged_captions_carry_their_percentiles():
     assert unmatched["scores"] is None
 
 
-def test_systems_are_compared_on_the_pictures_that_all_have():
+def test_systems_are_compared_on_the_images_that_all_have():
     write_results("run/good.json", GOOD[2:], first_id=2)
     result = audit(["good.json", "poor.json", "run/good.json"], "people.csv", syntax=False)
     assert result["compared_pictures"] == 10
@@ -81,12 +81,12 @@ def test_systems_are_compared_on_the_pictures_that_all_have():
 
 def test_bootstrap_intervals_have_the_textbook_width_and_are_paired():
     scores = np.random.default_rng(0).normal(size=2500)
-    first, second = (estimate(PerPicture({"x": scores + shift}, None), seed=0)["x"] for shift in (0, 0.01))
+    first, second = (estimate(PerImage({"x": scores + shift}, None), seed=0)["x"] for shift in (0, 0.01))
     assert first.interval()["high"] - first.interval()["low"] == pytest.approx(2 * 1.96 / 50, rel=0.1)
     assert second.minus(first).interval() == pytest.approx({"value": 0.01, "low": 0.01, "high": 0.01})
 
 
-def test_of_several_captions_for_a_picture_the_first_is_scored():
+def test_of_several_captions_for_an_image_the_first_is_scored():
     rows = [{"file": f"{number}.jpg", "text": text} for number in range(12) for text in (GOOD[number], "a")]
     Path("ranked.json").write_text(json.dumps(rows))
     (system,) = audit("ranked.json", "people.csv", syntax=False)["systems"]
@@ -146,7 +146,7 @@ def test_json_is_one_line_from_which_the_page_can_be_made_again():
     assert "Parsing" not in run.stderr
 
 
-def test_one_picture_is_enough():
+def test_one_image_is_enough():
     write_results("one.json", POOR[:1])
     run = imagine_audit("one.json", "-r", "people.csv", "--no-syntax")
     assert (run.exit_code, "BLEU-4" in run.stdout, "CIDEr-D" in run.stdout) == (0, True, False)

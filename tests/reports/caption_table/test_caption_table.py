@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from imagination_captioning.backbones.linears import can_pack
 from imagination_captioning.decoders.base import Candidates, Decoders
 from imagination_captioning.metrics.diversity import training_wordings
-from imagination_captioning.reports.caption_table.figures import found_rate, text_figures
+from imagination_captioning.reports.caption_table.figures import recall_at_5, text_figures
 from imagination_captioning.selector import select
 from imagination_captioning.settings import Settings
 from imagination_captioning_cli.main import app
@@ -26,13 +26,13 @@ def evaluate(tiny_captioner, tiny_checkpoint, colours, tmp_path):
     return run
 
 
-def test_a_picture_is_found_among_five_and_a_tie_is_a_miss():
-    pictures = torch.eye(8)
+def test_an_image_is_found_among_five_and_a_tie_is_a_miss():
+    images = torch.eye(8)
     captions = torch.eye(8)
     captions[0, 1:5] = 2  # fifth
     captions[1, 2:7] = 2  # sixth
     captions[2] = 1
-    assert found_rate(captions, pictures) == 6 / 8
+    assert recall_at_5(captions, images) == 6 / 8
 
 
 def test_the_figures_of_captions_counted_by_hand(tiny_pipeline):
@@ -92,7 +92,7 @@ def test_int8_is_judged_on_its_own_encoding_and_not_on_the_caches(evaluate, tiny
     assert not list((tmp_path / "cache").rglob("trunk/*/*"))
 
 
-def test_a_stopped_run_captions_no_picture_twice(evaluate, monkeypatch):
+def test_a_stopped_run_captions_no_image_twice(evaluate, monkeypatch):
     writers, write = [], Decoders.write
 
     def stopping(decoders, *given):
@@ -107,7 +107,7 @@ def test_a_stopped_run_captions_no_picture_twice(evaluate, monkeypatch):
     assert writers == ["adapted", "prompted", "prompted"]
 
 
-def test_a_bad_picture_is_named_and_left_out(evaluate, colours, tmp_path):
+def test_a_bad_image_is_named_and_left_out(evaluate, colours, tmp_path):
     shutil.copytree(colours, tmp_path / "data")
     (tmp_path / "data/test-cat.png").write_bytes(b"not a picture")
     result = evaluate("--baseline", "none", data=tmp_path / "data")

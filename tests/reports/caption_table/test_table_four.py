@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 from rich.console import Console
-from scorer_data import THINGS, save_picture
+from scorer_data import THINGS, save_image
 from tiny_backbones import save_tiny_blip
 from transformers import AutoProcessor, BlipForConditionalGeneration, GenerationMixin, pipeline
 from typer.testing import CliRunner
@@ -88,7 +88,7 @@ def test_each_subset_has_its_own_references_and_its_forced_rows(
         (10, 20),
     ]
 
-    people, pictures = references_in(colours), [each["file"] for each in table["systems"][0]["captions"]]
+    people, images = references_in(colours), [each["file"] for each in table["systems"][0]["captions"]]
     for name, own_choice in ((two, "selector"), (one, "free")):
         captioner = pipeline("imagination-captioning", model=name, dtype="float32", device="cpu")
         for subset, style in (("LC-TS", "literal"), ("IdC-I-TS", "imaginative")):
@@ -98,14 +98,14 @@ def test_each_subset_has_its_own_references_and_its_forced_rows(
                     for text in people[path.split("/")[-1]]
                     if is_imaginative(text) == (style == "imaginative")
                 ]
-                for path in pictures
+                for path in images
             ]
             for row, asked in (
                 (rows[subset, name, "forced"], style),
                 (rows[subset, name, own_choice], "auto"),
             ):
-                texts = [result["generated_text"] for (result,) in captioner(pictures, style=asked)]
-                expected = coco_caption(texts, references) | cscorer(texts, pictures, model=tiny_scorer)
+                texts = [result["generated_text"] for (result,) in captioner(images, style=asked)]
+                expected = coco_caption(texts, references) | cscorer(texts, images, model=tiny_scorer)
                 for measure in ("bleu_1", "bleu_4", "rouge_l", "cider", "cscorer"):
                     assert row[measure]["value"] == pytest.approx(expected[measure], abs=1e-3)
                 assert row["imaginative_rate"]["value"] == np.mean([*map(is_imaginative, texts)])
@@ -117,7 +117,7 @@ def test_a_file_is_measured_as_counted_by_hand(evaluate, dull):
     assert row["anomaly_rate"]["low"] < 0.4 < row["anomaly_rate"]["high"]
 
 
-def test_a_subset_takes_only_pictures_with_enough_captions_of_its_style(evaluate, dull):
+def test_a_subset_takes_only_images_with_enough_captions_of_its_style(evaluate, dull):
     result = evaluate("--captions", dull, "--min-references", 2, "--json")
     assert [len(subset["rows"]) for subset in table_of(result)["subsets"]] == [1, 0, 1]
     assert "no LC-TS, for want of pictures with 2 captions" in result.stderr
@@ -166,7 +166,7 @@ def test_without_java_meteor_is_left_out_unless_it_is_asked_for(
     assert (result.exit_code, "METEOR is left out" in result.stderr) == (0, True)
 
 
-def test_nn_takes_a_caption_of_the_nearest_training_picture_that_has_the_style(evaluate, tmp_path):
+def test_nn_takes_a_caption_of_the_nearest_training_image_that_has_the_style(evaluate, tmp_path):
     rows = [
         (0, "train", "The first one."),
         (1, "train", "The second looks like this."),
@@ -176,7 +176,7 @@ def test_nn_takes_a_caption_of_the_nearest_training_picture_that_has_the_style(e
     (tmp_path / "data").mkdir()
     with (tmp_path / "data/captions.csv").open("w", newline="") as file:
         table = [
-            (save_picture(tmp_path / f"data/{split}{number}.png", number), split, text)
+            (save_image(tmp_path / f"data/{split}{number}.png", number), split, text)
             for number, split, text in rows
         ]
         csv.writer(file).writerows([("image", "split", "caption"), *table])

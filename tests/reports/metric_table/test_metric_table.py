@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from scipy.stats import kendalltau
-from scorer_data import THINGS, save_picture
+from scorer_data import THINGS, save_image
 from tiny_backbones import LAYERS, make_tokenizer
 from tokenizers import processors
 from typer.testing import CliRunner
@@ -65,7 +65,7 @@ def flickr(tmp_path):
     folder.mkdir()
     things = THINGS[:6]
     for number, thing in enumerate(things):
-        save_picture(folder / f"{thing}.jpg", number)
+        save_image(folder / f"{thing}.jpg", number)
     lines = [
         f"{thing}.jpg#{n}\t{word} {thing} ." for thing in things for n, word in enumerate(["A", "The red"])
     ]
@@ -157,7 +157,7 @@ def test_a_report_is_never_replaced_unasked(table):
     assert "exists. Pass --overwrite" in table("-o", "metric-report").stderr
 
 
-def test_a_bad_picture_costs_only_its_own_tuples(table, colours, tmp_path, tiny_scorer):
+def test_a_bad_image_costs_only_its_own_tuples(table, colours, tmp_path, tiny_scorer):
     shutil.copytree(colours, tmp_path / "data")
     (tmp_path / "data/test-cat.png").write_text("no picture")
     rows = rows_of(table("--metric", "cscorer", "--json", data=tmp_path / "data"))
@@ -209,12 +209,12 @@ def test_expert_ratings_are_read_as_saved_or_refused_by_line(flickr):
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.sampled_from("abc"), *[st.integers(0, 2)] * 4), min_size=1, max_size=12))
-def test_accuracy_is_over_tuples_and_its_interval_over_pictures(tuples):
-    pictures, scores = [row[0] for row in tuples], np.array([row[1:] for row in tuples], dtype=float)
-    once = accuracies(scores, pictures, seed=0)["mean"].interval()
+def test_accuracy_is_over_tuples_and_its_interval_over_images(tuples):
+    images, scores = [row[0] for row in tuples], np.array([row[1:] for row in tuples], dtype=float)
+    once = accuracies(scores, images, seed=0)["mean"].interval()
     assert once["value"] == pytest.approx((scores[:, :1] > scores[:, 1:]).mean())
-    # Copies of a picture's tuples are no new evidence.
-    assert accuracies(np.tile(scores, (5, 1)), pictures * 5, seed=0)["mean"].interval() == pytest.approx(once)
+    # Copies of an image's tuples are no new evidence.
+    assert accuracies(np.tile(scores, (5, 1)), images * 5, seed=0)["mean"].interval() == pytest.approx(once)
 
 
 def test_bertscore_takes_the_best_reference(tiny_bert):

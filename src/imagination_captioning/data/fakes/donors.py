@@ -1,4 +1,4 @@
-"""Find the caption of another picture that lends a fake its subject or its predicate."""
+"""Find the caption of another image that lends a fake its subject or its predicate."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ class Parts(NamedTuple):
     row: Caption
     subject: str
     predicate: str
-    truths: set[str]  # the words of every simile of this picture, which no fake may equal
+    truths: set[str]  # the words of every simile of this image, which no fake may equal
     length: int  # of the caption, in words
 
     def can_borrow_subject(self, donor: "Parts") -> bool:
@@ -94,12 +94,12 @@ class _Block:
     def __init__(self, similes: list[Parts]) -> None:
         self._similes = similes
         holders = defaultdict(list)
-        self._of_picture: dict[str, Any] = defaultdict(list)  # a long list becomes an array below
+        self._of_image: dict[str, Any] = defaultdict(list)  # a long list becomes an array below
         self._of_predicate: dict[str, Any] = defaultdict(list)
         for index, simile in enumerate(similes):
             for word in set(simile.subject.split()):
                 holders[word].append(index)
-            self._of_picture[simile.row.image_id].append(index)
+            self._of_image[simile.row.image_id].append(index)
             self._of_predicate[simile.predicate].append(index)
         # Adding a whole vector of bytes is quicker than picking out even a few hundred places.
         self._common, self._rare = {}, {}
@@ -108,7 +108,7 @@ class _Block:
                 self._common[word] = np.bincount(indices, minlength=len(similes)).astype(np.uint8)
             else:
                 self._rare[word] = np.array(indices)
-        for index_of in (self._of_picture, self._of_predicate):
+        for index_of in (self._of_image, self._of_predicate):
             index_of.update({key: np.array(indices) for key, indices in index_of.items() if len(indices) > 8})
 
     def closest(self, simile: Parts, accept: Accept, rng: Random) -> Parts | None:
@@ -118,8 +118,8 @@ class _Block:
                 scores += self._common[word]
             elif word in self._rare:
                 scores[self._rare[word]] += 1
-        if simile.row.image_id in self._of_picture:
-            scores[self._of_picture[simile.row.image_id]] = 0
+        if simile.row.image_id in self._of_image:
+            scores[self._of_image[simile.row.image_id]] = 0
         start = rng.randrange(len(scores))
         for _ in range(_TRIES):
             # The first of the best, counting round from `start`.

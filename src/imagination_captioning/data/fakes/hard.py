@@ -15,7 +15,7 @@ Shelf = TypeVar("Shelf")
 
 _SINGULAR = word_set("looks is seems feels reminds")
 _PLURAL = word_set("look are seem remind resemble")
-# "This painting" is true of every picture, so it makes no false subject. "She" does.
+# "This painting" is true of every image, so it makes no false subject. "She" does.
 _NAMES_NOTHING = (FUNCTION_WORDS - word_set("he she they")) | word_set(
     "painting picture photo image piece scene art artwork work drawing "
     "just almost really kind sort also makes it's that's"
@@ -24,7 +24,7 @@ _STOPS = ".!? "
 
 
 def hard_fakes(rows: Sequence[Caption], rng: Random) -> list[Fakes | None]:
-    """The fakes of each row, or None where no other picture has anything to lend."""
+    """The fakes of each row, or None where no other image has anything to lend."""
     similes = into_parts(rows)
     subjects = _Shelves(similes, _subject_shape, partial(RandomSubjects, rng=rng))
     predicates = _Shelves(similes, _predicate_shape, partial(ClosestSubjects, rng=rng))

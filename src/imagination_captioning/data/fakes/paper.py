@@ -9,7 +9,7 @@ from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, 
 
 
 def paper_fakes(rows: Sequence[Caption], rng: Random) -> Iterator[Fakes | None]:
-    """The fakes of each row, or None where no other picture has anything to lend."""
+    """The fakes of each row, or None where no other image has anything to lend."""
     similes = into_parts(rows)
     long_subjects = RandomSubjects([simile for simile in similes if count_words(simile.subject) > 3], rng)
     any_subjects = RandomSubjects(similes, rng)  # for a small split that has no long subject to lend

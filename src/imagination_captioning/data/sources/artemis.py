@@ -7,32 +7,32 @@ from ...files.folder import Folder
 from ...files.tables import read_table
 from ...text.similes import is_imaginative
 from ...text.words import split_words
-from ..records import Picture
+from ..records import CaptionedImage
 from .source import Source
 
 _COLUMNS = {name: (name,) for name in ("art_style", "painting", "emotion", "utterance")}
 _MOST_WORDS = 63
 
 
-def _read(folder: Folder, files: list[Path]) -> list[Picture]:
+def _read(folder: Folder, files: list[Path]) -> list[CaptionedImage]:
     release = next((file for file in files if "release" in file.name.lower()), files[0])
-    pictures: dict[str, Picture] = {}
+    images: dict[str, CaptionedImage] = {}
     for row in read_table(release, _COLUMNS):
         if not row.text("painting"):
             raise row.error("the row names no painting")
         name = unicodedata.normalize("NFC", f"{row.text('art_style')}/{row.text('painting')}")
-        if name not in pictures:
-            pictures[name] = Picture("artemis", name, find_painting(folder, name))
+        if name not in images:
+            images[name] = CaptionedImage("artemis", name, find_painting(folder, name))
         if _passes_filters(row.text("utterance"), row.text("emotion")):
-            pictures[name].add(row.text("utterance"))
+            images[name].add(row.text("utterance"))
         else:
-            pictures[name].discarded += 1
-    return list(pictures.values())
+            images[name].discarded += 1
+    return list(images.values())
 
 
 def find_painting(folder: Folder, name: str) -> str | None:
     """`name` is STYLE/PAINTING."""
-    return folder.find_picture(f"wikiart/{name}.jpg") or folder.find_picture(name)
+    return folder.find_image(f"wikiart/{name}.jpg") or folder.find_image(name)
 
 
 def _passes_filters(utterance: str, emotion: str) -> bool:

@@ -8,39 +8,39 @@ from typing import Any
 from ...files.caption_reading_json import describes_the_photo
 from ...files.folder import Folder
 from ...files.text_files import read_json
-from ..records import Picture
+from ..records import CaptionedImage
 from ..splits import split_named
 from .source import Source
 
 
-def _read_coco(folder: Folder, files: list[Path]) -> list[Picture]:
+def _read_coco(folder: Folder, files: list[Path]) -> list[CaptionedImage]:
     # The 2014 and 2017 releases split the same photos in two ways, so only one may be read.
     year = max(file.stem[-4:] for file in files)
     return _read_files("coco", folder, [file for file in files if file.stem[-4:] == year], lambda _: True)
 
 
-def _read_vizwiz(folder: Folder, files: list[Path]) -> list[Picture]:
+def _read_vizwiz(folder: Folder, files: list[Path]) -> list[CaptionedImage]:
     return _read_files("vizwiz", folder, files, describes_the_photo)
 
 
 def _read_files(
     source: str, folder: Folder, files: list[Path], keep: Callable[[dict[str, Any]], bool]
-) -> list[Picture]:
+) -> list[CaptionedImage]:
     by_split: dict[str, Path] = {}
     for file in files:
         named = re.search("train|val", file.stem.lower())
         by_split.setdefault(split_named(named.group()) if named else "", file)
 
-    pictures: dict[str, Picture] = {}
+    images: dict[str, CaptionedImage] = {}
     for split, file in by_split.items():
         content = read_json(file)
         try:
             for image in content["images"]:
-                picture = Picture(source, str(image["id"]), folder.find_picture(image["file_name"]), split)
-                if pictures.setdefault(picture.id, picture).split != split:
-                    raise ValueError(f"{file}: image {picture.id} is in another split's file too.")
+                entry = CaptionedImage(source, str(image["id"]), folder.find_image(image["file_name"]), split)
+                if images.setdefault(entry.id, entry).split != split:
+                    raise ValueError(f"{file}: image {entry.id} is in another split's file too.")
             for annotation in content["annotations"]:
-                owner = pictures.get(str(annotation["image_id"]))
+                owner = images.get(str(annotation["image_id"]))
                 if owner is None:
                     raise ValueError(f"{file}: image {annotation['image_id']} has a caption but no entry.")
                 if keep(annotation):
@@ -53,7 +53,7 @@ def _read_files(
             raise ValueError(
                 f"{file}: expected lists of images (id, file_name) and annotations (image_id, caption text)."
             ) from None
-    return list(pictures.values())
+    return list(images.values())
 
 
 COCO = Source(

@@ -1,4 +1,4 @@
-"""A user's folder of pictures with a table of captions. The built-in sample is one too."""
+"""A user's folder of images with a table of captions. The built-in sample is one too."""
 
 import posixpath
 import re
@@ -8,20 +8,20 @@ from functools import partial
 from pathlib import Path
 
 from ...files.folder import Folder
-from ...files.tables import PICTURE_COLUMN, MissingColumnError, Row, read_table
+from ...files.tables import IMAGE_COLUMN, MissingColumnError, Row, read_table
 from ...presets import ASSETS
-from ..records import Picture
+from ..records import CaptionedImage
 from ..splits import SPLITS_FILE, split_in, split_named
 from .source import Source
 
 _COLUMNS = {
-    "picture": PICTURE_COLUMN,
+    "picture": IMAGE_COLUMN,
     "caption": ("caption", "captions", "text", "description", "generated_text", "utterance", "comment"),
 }
 
 
-def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
-    pictures: dict[str, Picture] = {}
+def _read(source: str, folder: Folder, files: list[Path]) -> list[CaptionedImage]:
+    images: dict[str, CaptionedImage] = {}
     for table, table_split in _choose_tables(folder, files).items():
         table_folder = posixpath.dirname(folder.relative(table))
         incomplete = []
@@ -31,20 +31,20 @@ def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
                 incomplete.append(row.line)
                 continue
             name, path = _locate(row, folder, table_folder)
-            picture = pictures.setdefault(name, Picture(source, name, path))
-            split = split_in(row) or table_split or picture.split
-            if picture.split not in ("", split):
-                raise row.error(f"{name} is already in the {picture.split} split")
-            picture.split = split
+            image = images.setdefault(name, CaptionedImage(source, name, path))
+            split = split_in(row) or table_split or image.split
+            if image.split not in ("", split):
+                raise row.error(f"{name} is already in the {image.split} split")
+            image.split = split
             for caption in captions:
-                picture.add(caption)
-        if incomplete and pictures:
+                image.add(caption)
+        if incomplete and images:
             warnings.warn(
                 f"{table}: skipped {len(incomplete)} row(s) without a picture or a caption, "
                 f"the first on line {incomplete[0]}.",
                 stacklevel=1,
             )
-    return list(pictures.values())
+    return list(images.values())
 
 
 def _choose_tables(folder: Folder, files: list[Path]) -> dict[Path, str]:
@@ -75,7 +75,7 @@ def _split_in_name(table: str) -> str:
 
 
 def _captions_in(row: Row) -> list[str]:
-    """JSON Lines may hold all of a picture's captions in one list."""
+    """JSON Lines may hold all of an image's captions in one list."""
     cell = row.cells["caption"]
     texts = cell if isinstance(cell, list) else [row.text("caption")]
     if not all(isinstance(text, str) for text in texts):
@@ -84,10 +84,10 @@ def _captions_in(row: Row) -> list[str]:
 
 
 def _locate(row: Row, folder: Folder, table_folder: str) -> tuple[str, str | None]:
-    """The id and the path of the row's picture. Every spelling of one file gets the same id."""
+    """The id and the path of the row's image. Every spelling of one file gets the same id."""
     name = row.text("picture").replace("\\", "/")
-    found = folder.find_pictures(posixpath.normpath(posixpath.join(table_folder, name)))
-    found = found or folder.find_pictures(name)
+    found = folder.find_images(posixpath.normpath(posixpath.join(table_folder, name)))
+    found = found or folder.find_images(name)
     names = [folder.relative(path) for path in found[:2]]
     if len(names) > 1:
         raise row.error(f"{name} could be {names[0]} or {names[1]}; write its path")

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...files.flickr_captions import read_flickr_captions
 from ...files.folder import Folder
 from ...files.text_files import read_lines
-from ..records import Picture
+from ..records import CaptionedImage
 from ..splits import split_named
 from .source import Source
 
@@ -21,22 +21,22 @@ def photo_number(name: str) -> str:
     return re.split(r"[_.]", name)[0]
 
 
-def _read(source: str, folder: Folder, files: list[Path]) -> list[Picture]:
+def _read(source: str, folder: Folder, files: list[Path]) -> list[CaptionedImage]:
     file = next((file for file in files if ".token" in file.name.lower()), files[0])
     splits = {
         line.strip().removesuffix(".jpg"): split_named(re.sub(_LISTS, r"\1", listing.name.lower()))
         for listing in folder.files(_LISTS)
         for line in read_lines(listing)
     }
-    pictures: dict[str, Picture] = {}
+    images: dict[str, CaptionedImage] = {}
     for name, caption in read_flickr_captions(file):
         if name.endswith(".jpg.1"):  # a stray name in Flickr8k, for a photo that was never released
             continue
-        if name not in pictures:
+        if name not in images:
             split = splits.get(name.removesuffix(".jpg"), "")
-            pictures[name] = Picture(source, name, folder.find_picture(name), split)
-        pictures[name].add(caption)
-    return list(pictures.values())
+            images[name] = CaptionedImage(source, name, folder.find_image(name), split)
+        images[name].add(caption)
+    return list(images.values())
 
 
 FLICKR8K = Source(

@@ -1,4 +1,4 @@
-"""Our own model-labelled captions. They ship with the package, and their pictures are the user's copies."""
+"""Our own model-labelled captions. They ship with the package, and their images are the user's copies."""
 
 import json
 from pathlib import Path
@@ -6,18 +6,18 @@ from pathlib import Path
 from ...files.folder import Folder
 from ...files.text_files import read_lines
 from ...presets import ASSETS
-from ..records import Picture
+from ..records import CaptionedImage
 from .artemis import find_painting
 from .source import Source
 
 
-def _read(folder: Folder, files: list[Path]) -> list[Picture]:
-    pictures = []
+def _read(folder: Folder, files: list[Path]) -> list[CaptionedImage]:
+    images = []
     for row in map(json.loads, read_lines(files[0])):
         source, name = row["source"], row["image_id"]
-        path = find_painting(folder, name) if source == "artemis" else folder.find_picture(name)
-        pictures.append(Picture(source, name, path, row["split"], row["captions"]))
-    return pictures
+        path = find_painting(folder, name) if source == "artemis" else folder.find_image(name)
+        images.append(CaptionedImage(source, name, path, row["split"], row["captions"]))
+    return images
 
 
 VIVID = Source(

@@ -38,12 +38,10 @@ class PaperDecoders(TrainedDecoders):
         count, logits = len(self.generators), []
         for number, generator in enumerate(self.generators):
             own = [self._captions_of(number, each) for each in captions]
-            # With no caption it still reads a picture, as every rank must have a gradient for every weight.
-            pictures = [place for place, each in enumerate(own) if each] or [0]
+            # With no caption it still reads an image, as every rank must have a gradient for every weight.
+            images = [place for place, each in enumerate(own) if each] or [0]
             cache = GeneratorCache([generator])
-            logits.append(
-                cache.read(features[pictures], *cache.pack([shifted(own[p], START) for p in pictures]))
-            )
+            logits.append(cache.read(features[images], *cache.pack([shifted(own[p], START) for p in images])))
         owners = torch.tensor(
             [decoder % count for own in captions for decoder, tokens in own for _ in tokens]
         )

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ...decoding.tagged_cache import TaggedCache
-from .text_generator import Memory, TextGenerator
+from .text_generator import KeyValues, TextGenerator
 
 
 class GeneratorCache(TaggedCache):
@@ -15,13 +15,13 @@ class GeneratorCache(TaggedCache):
 
     def __init__(self, generators: Sequence[TextGenerator]) -> None:
         self._generators = generators
-        self._memories: dict[int, list[Memory]] = {}
+        self._key_values: dict[int, list[KeyValues]] = {}
 
     def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
         if average is not None:
             features = torch.cat([features, average[None].to(features)])
         wanted = {decoder % len(self._generators) for decoder, prompt in enumerate(prompts) if prompt}
-        self._memories = {number: self._generators[number].remember(features) for number in wanted}
+        self._key_values = {number: self._generators[number].image_key_values(features) for number in wanted}
         tags, ends = self._tag_prompts(prompts)
         tokens = torch.tensor([*chain.from_iterable(prompts)])
         return self.extend(tokens.expand(len(features), -1), tags.expand(len(features), -1, -1))[:, ends]
@@ -31,20 +31,20 @@ class GeneratorCache(TaggedCache):
         tokens, tags = tokens.to(head.weight.device), tags.to(head.weight.device)
         visible, decoders = self._append(tags), tags[..., 0]
         logits = head.weight.new_zeros(*tokens.shape, head.out_features)
-        for number, memories in self._memories.items():
+        for number, key_values in self._key_values.items():
             own = (decoders >= 0) & (decoders % len(self._generators) == number)
-            logits[own] = self._generators[number](tokens, own, visible, memories)
+            logits[own] = self._generators[number](tokens, own, visible, key_values)
         return logits
 
     def read(self, features: Tensor, tokens: Tensor, tags: Tensor) -> Tensor:
         """Whole captions through the first generator. Gives logits for all but the padding, in one list."""
         generator, tags = self._generators[0], tags.to(features.device)
         tokens, own = tokens.to(features.device), tags[..., 0] >= 0
-        return generator(tokens, own, self._append(tags), generator.remember(features))
+        return generator(tokens, own, self._append(tags), generator.image_key_values(features))
 
     def logits(self, states: Tensor) -> Tensor:
         return states
 
     def _select(self, index: Tensor) -> None:
-        for memories in self._memories.values():
-            memories[:] = [memory.select(index) for memory in memories]
+        for key_values in self._key_values.values():
+            key_values[:] = [cached.select(index) for cached in key_values]

@@ -16,14 +16,14 @@ _POSITIONS = 65  # the paper's longest caption
 
 
 @dataclass
-class Memory:
-    """One layer's keys and values, each `[pictures, 2, heads, length, head width]`."""
+class KeyValues:
+    """One layer's keys and values, each `[images, 2, heads, length, head width]`."""
 
-    picture: Tensor
+    image: Tensor
     text: Tensor | None = None
 
-    def select(self, index: Tensor) -> "Memory":
-        return Memory(self.picture[index], None if self.text is None else self.text[index])
+    def select(self, index: Tensor) -> "KeyValues":
+        return KeyValues(self.image[index], None if self.text is None else self.text[index])
 
 
 class TextGenerator(nn.Module):
@@ -50,20 +50,20 @@ class TextGenerator(nn.Module):
         self.words.weight.normal_(std=1.0)
         self.positions.weight.normal_(std=0.3)
 
-    def remember(self, features: Tensor) -> list[Memory]:
-        """What each layer makes of the tower's tokens, `[pictures, tokens, tower width]`."""
-        picture = self.projection(features.to(self.projection.weight))
-        return [Memory(layer.to_picture.keys_and_values(picture)) for layer in self.layers]
+    def image_key_values(self, features: Tensor) -> list[KeyValues]:
+        """What each layer makes of the tower's tokens, `[images, tokens, tower width]`."""
+        image = self.projection(features.to(self.projection.weight))
+        return [KeyValues(layer.to_picture.keys_and_values(image)) for layer in self.layers]
 
-    def forward(self, tokens: Tensor, own: Tensor, visible: Tensor, memories: list[Memory]) -> Tensor:
+    def forward(self, tokens: Tensor, own: Tensor, visible: Tensor, key_values: list[KeyValues]) -> Tensor:
         """The logits after each of `tokens` that is `own`: `[own tokens, vocabulary]`.
 
-        `tokens` and `own` are `[pictures, n]`, and `visible` is `[pictures, n, length]`. `memories` grow.
+        `tokens` and `own` are `[images, n]`, and `visible` is `[images, n, length]`. `key_values` grow.
         """
         places = (visible.sum(-1) - 1).clamp(max=_POSITIONS - 1)
         states = self.words(tokens[own]) + self.positions(places[own])
-        for layer, memory in zip(self.layers, memories, strict=True):
-            states = layer(states, own, visible, memory)
+        for layer, cached in zip(self.layers, key_values, strict=True):
+            states = layer(states, own, visible, cached)
         return self.head(self.norm(states))
 
 
@@ -76,12 +76,12 @@ class Layer(nn.Module):
             nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
         )
 
-    def forward(self, states: Tensor, own: Tensor, visible: Tensor, memory: Memory) -> Tensor:
+    def forward(self, states: Tensor, own: Tensor, visible: Tensor, cached: KeyValues) -> Tensor:
         normed = self.text_norm(states)
         new = self.to_text.keys_and_values(normed, own)
-        memory.text = new if memory.text is None else torch.cat([memory.text, new], dim=3)
-        states = states + self.to_text(normed, own, memory.text, visible[:, None])
-        states = states + self.to_picture(self.picture_norm(states), own, memory.picture)
+        cached.text = new if cached.text is None else torch.cat([cached.text, new], dim=3)
+        states = states + self.to_text(normed, own, cached.text, visible[:, None])
+        states = states + self.to_picture(self.picture_norm(states), own, cached.image)
         return states + self.feed_forward(states)
 
 
@@ -99,13 +99,13 @@ class Attention(nn.Module):
         rows = both if own is None else _in_rows(both, own)
         return rows.unflatten(-1, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
 
-    def forward(self, states: Tensor, own: Tensor, memory: Tensor, mask: Tensor | None = None) -> Tensor:
+    def forward(self, states: Tensor, own: Tensor, cached: Tensor, mask: Tensor | None = None) -> Tensor:
         queries = _in_rows(self.query(states), own).unflatten(-1, (self.heads, -1)).transpose(1, 2)
-        keys, values = memory.unbind(1)
+        keys, values = cached.unbind(1)
         mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
         return self.output(mixed.transpose(1, 2).flatten(2)[own])
 
 
 def _in_rows(flat: Tensor, own: Tensor) -> Tensor:
-    """`[own tokens, width]` to `[pictures, n, width]`, with zeros elsewhere."""
+    """`[own tokens, width]` to `[images, n, width]`, with zeros elsewhere."""
     return flat.new_zeros(*own.shape, flat.shape[-1]).index_put((own,), flat)

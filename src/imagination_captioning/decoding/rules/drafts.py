@@ -12,7 +12,9 @@ from ...text.anomalies import is_unfinished, never_ends, stutters
 from ...text.similes import find_keyword
 from ...text.words import FUNCTION_WORDS, split_words
 
-Chance: TypeAlias = Callable[[Iterable[str]], float]  # how likely the model is to write one of these next
+Probability: TypeAlias = Callable[
+    [Iterable[str]], float
+]  # how likely the model is to write one of these next
 
 STOP = "."
 PIECE = re.compile(r" ?[A-Za-z]+|'s|[-,]")  # so no digits, quotes, brackets, lists or second sentence
@@ -21,7 +23,7 @@ GRACE_TOKENS = 12  # how far a caption may run past its limit to complete its fi
 
 # "A painting is shown in the image", "A rocket is seen in this picture"
 _EMPTY_WORDS = re.compile(r"(\bimage|\b(this|in the) (picture|photo)|^A (painting|picture|photo) is)$")
-_CHANCE_OF_A_PAUSE = 0.1  # below this the model is in mid-phrase, whatever the words look like
+_MIN_PAUSE_PROBABILITY = 0.1  # below this the model is in mid-phrase, whatever the words look like
 
 
 class Draft(ABC):
@@ -37,13 +39,13 @@ class Draft(ABC):
         self._tokens_left = max_tokens
         self._pauses: list[tuple[float, str]] = []  # wherever a stop would fit: its chance, and the text
 
-    def steer(self, chance: Chance) -> str:
+    def steer(self, probability: Probability) -> str:
         """Take note of what the model would do next. Gives any words that it must read instead."""
         if self._is_complete(self.text):
             # "A cup filled" is also followed by "with", but a sentence can't stop there.
             is_participle = self.text.endswith(("ed", "ing"))
             self._pauses.append(
-                (chance([STOP] if is_participle else [STOP, " is", " are", *AFTER_A_NOUN]), self.text)
+                (probability([STOP] if is_participle else [STOP, " is", " are", *AFTER_A_NOUN]), self.text)
             )
         if self._tokens_left <= 0:
             self._cut_back()
@@ -91,7 +93,7 @@ class Draft(ABC):
 
     def _cut_back(self) -> None:
         """End at the last place where the model might have stopped, if there has been one."""
-        likely = [text for chance, text in self._pauses if chance >= _CHANCE_OF_A_PAUSE]
+        likely = [text for probability, text in self._pauses if probability >= _MIN_PAUSE_PROBABILITY]
         if likely or (self._pauses and self._tokens_left <= -GRACE_TOKENS):
             self.text = likely[-1] if likely else max(self._pauses)[1]
             self.write(STOP)

@@ -5,52 +5,54 @@ from collections.abc import Sequence
 from ...text.comparisons import is_insulting, is_named_in, is_tautology, singular
 from ...text.similes import find_keyword, split_simile, takes_a_clause
 from ...text.words import AUXILIARIES, CONJUNCTIONS, PRONOUNS, split_words, word_set
-from .drafts import STOP, Chance, Draft, LiteralDraft, ends_a_phrase
+from .drafts import STOP, Draft, LiteralDraft, Probability, ends_a_phrase
 
-_ABOUT_THE_PICTURE = word_set("image picture painting photo photograph")
+_ABOUT_THE_IMAGE = word_set("image picture painting photo photograph")
 _NEARLY_KEYWORDS = word_set("like resembles")  # "stands like a tower" would need a second comparison
 _STARTS_A_CLAUSE = AUXILIARIES | CONJUNCTIONS | PRONOUNS
 # With no likeness in mind, the model falls back on these, whatever the subject: "a flying saucer".
 _HEDGES = word_set("giant flying floating")
-_CHANCE_OF_GIVING_UP = 0.5
-_CHANCE_OF_AN_END = 0.5
+_GIVING_UP_PROBABILITY = 0.5
+_MIN_STOP_PROBABILITY = 0.5
 
 
-class LearntLiteralDraft(LiteralDraft):
+class GuardedLiteralDraft(LiteralDraft):
     """It ends only once that is likelier than all the ways of going on, and not merely than each."""
 
     IS_GUIDED = False  # guidance would drop the plain words of a sentence: "Man paragliding"
     _would_end = True
 
-    def steer(self, chance: Chance) -> str:
-        self._would_end = chance([STOP]) >= _CHANCE_OF_AN_END or self._tokens_left <= 0
-        return super().steer(chance)
+    def steer(self, probability: Probability) -> str:
+        self._would_end = probability([STOP]) >= _MIN_STOP_PROBABILITY or self._tokens_left <= 0
+        return super().steer(probability)
 
     def allows(self, piece: str) -> bool:
         return (piece != STOP or self._would_end) and super().allows(piece)
 
 
-class LearntSimileDraft(Draft):
+class GuardedSimileDraft(Draft):
     """`opening` is the user's own beginning, or nothing. A keyword is dictated only if none comes in time."""
 
     def __init__(self, opening: str, max_tokens: int) -> None:
         super().__init__(opening, max_tokens)
-        self.sureness = 1.0  # the model's chance of the comparison, given the subject
+        self.confidence = 1.0  # the model's chance of the comparison, given the subject
         self._has_own_subject = not opening
         self._tokens_for_comparison = max_tokens // 3
-        self._chance: Chance = lambda _: 1.0
+        self._probability: Probability = lambda _: 1.0
 
-    def steer(self, chance: Chance) -> str:
-        self._chance = chance
+    def steer(self, probability: Probability) -> str:
+        self._probability = probability
         if find_keyword(self.text) or not ends_a_phrase(self.text):
-            return super().steer(chance)
-        if chance([STOP]) >= _CHANCE_OF_GIVING_UP:  # it has written a whole literal sentence
+            return super().steer(probability)
+        if probability([STOP]) >= _GIVING_UP_PROBABILITY:  # it has written a whole literal sentence
             return self._dictate(" resembling")
         if not self._keyword_is_due:
             return ""
         if self.text.endswith((" look", " looks")):
             return self._dictate(" like")
-        return self._dictate(" look like" if chance([" look"]) > chance([" looks"]) else " looks like")
+        return self._dictate(
+            " look like" if probability([" look"]) > probability([" looks"]) else " looks like"
+        )
 
     def choices(self) -> Sequence[str]:
         return ()
@@ -62,7 +64,7 @@ class LearntSimileDraft(Draft):
 
     def write(self, piece: str) -> None:
         if find_keyword(self.text):
-            self.sureness *= self._chance([piece])
+            self.confidence *= self._probability([piece])
         super().write(piece)
 
     @property
@@ -71,7 +73,7 @@ class LearntSimileDraft(Draft):
 
     def _suits(self, text: str) -> bool:
         word, piece = split_words(text)[-1], text[len(self.text) :]
-        if singular(word) in _ABOUT_THE_PICTURE or (not self.text and not piece.istitle()):
+        if singular(word) in _ABOUT_THE_IMAGE or (not self.text and not piece.istitle()):
             return False
         if (keyword := find_keyword(self.text)) is None:
             if find_keyword(text):

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ...text.similes import find_keyword, is_imaginative
 from ...text.words import split_words, word_set
-from .drafts import STOP, Chance, Draft
+from .drafts import STOP, Draft, Probability
 
 PLAIN_PIECE = re.compile(r" ?[A-Za-z]+|'(?:s|t|m|d|re|ve|ll)|[-,]")
 
@@ -25,7 +25,7 @@ class PlainDraft(Draft):
     def choices(self) -> Sequence[str]:
         return ()
 
-    def steer(self, chance: Chance) -> str:
+    def steer(self, probability: Probability) -> str:
         if self._tokens_left <= 0 and self._is_complete(self.text):
             self.write(STOP)
         return ""
@@ -66,9 +66,9 @@ class PlainSimileDraft(PlainDraft):
         self._has_ended = False
         self._places: list[tuple[float, int, str]] = []  # a keyword's chance, the tokens left, and the text
 
-    def steer(self, chance: Chance) -> str:
+    def steer(self, probability: Probability) -> str:
         if find_keyword(self.text):
-            return super().steer(chance)
+            return super().steer(probability)
         if self._has_ended or self._tokens_left <= 0:
             return self._begin_again()
         # After "the" or "a sad", "look" is a noun.
@@ -76,7 +76,7 @@ class PlainSimileDraft(PlainDraft):
         is_plural = last in _IRREGULAR_PLURALS or (last.endswith("s") and not last.endswith("'s"))
         for keyword in DICTATED_KEYWORDS[: 4 if is_plural else 2]:
             verb = keyword.split()[0]
-            likelihood = chance([f" {verb}", f" {verb.title()}"])
+            likelihood = probability([f" {verb}", f" {verb.title()}"])
             self._places.append((likelihood, self._tokens_left, self.text.rstrip("-") + keyword))
         return ""
 

@@ -14,10 +14,10 @@ from ...text.words import (
     split_words,
     word_set,
 )
-from .drafts import AFTER_A_NOUN, STOP, Chance, Draft, ends_a_phrase
+from .drafts import AFTER_A_NOUN, STOP, Draft, Probability, ends_a_phrase
 
 _SUBJECT_TOKENS = 4  # a subject ends at the first fair chance after this many, and after twice as many anyway
-_CHANCE_TO_MOVE_ON = 0.2
+_MOVE_ON_PROBABILITY = 0.2
 
 _SINGULAR_VERBS = word_set(
     "is has was looks appears seems stands sits contains features shows stretches depicts portrays displays "
@@ -33,8 +33,8 @@ _NEEDS_A_NOUN = (
 )
 _STARTS_A_CLAUSE = AUXILIARIES | PRONOUNS | CONJUNCTIONS | word_set("that this")
 
-# "The painting looks like a picture" says nothing.
-_ABOUT_THE_PICTURE = word_set(
+# "The painting looks like an picture" says nothing.
+_ABOUT_THE_IMAGE = word_set(
     "image picture painting painted photo photograph drawing illustration artwork art sketch portrait scene "
     "canvas poster frame center centre background foreground object subject main overall entire following "
     "provided given first answer text word artist bit silhouette simile metaphor"
@@ -45,7 +45,7 @@ _OTHER_NAMES = word_set("feline canine equine beverage")
 _PEOPLE = word_set("person people man men woman women boy girl child children kid lady guy male female")
 
 
-class SimileDraft(Draft):
+class ZeroShotSimileDraft(Draft):
     """A noun phrase, "looks like", and a thing that the noun phrase does not name.
 
     `subject` is the user's own beginning. It may stop short of its noun, or run on past its keyword.
@@ -55,21 +55,21 @@ class SimileDraft(Draft):
         super().__init__(subject, max_tokens)
         self._subject_tokens_left = min(_SUBJECT_TOKENS, max_tokens // 3)
 
-    def steer(self, chance: Chance) -> str:
+    def steer(self, probability: Probability) -> str:
         if find_keyword(self.text) is None:
-            keyword = self._keyword_due(chance)
+            keyword = self._keyword_due(probability)
             self._subject_tokens_left -= 1
             return self._dictate(keyword) if keyword else ""
         # The longer a comparison runs, the more it turns back into a description.
-        if self._is_complete(self.text) and chance([STOP]) >= _CHANCE_TO_MOVE_ON:
+        if self._is_complete(self.text) and probability([STOP]) >= _MOVE_ON_PROBABILITY:
             self.write(STOP)
             return ""
-        return super().steer(chance)
+        return super().steer(probability)
 
     def choices(self) -> Sequence[str]:
         return (" a", " an") if self.text.endswith(" looks like") else ()
 
-    def _keyword_due(self, chance: Chance) -> str:
+    def _keyword_due(self, probability: Probability) -> str:
         is_given = len(self.text) == self._dictated_length
         last_word = split_words(self.text)[-1]
         if is_given and last_word in _BEFORE_LIKE:
@@ -77,17 +77,17 @@ class SimileDraft(Draft):
         if last_word in _NEEDS_A_NOUN or not (is_given or ends_a_phrase(self.text)):
             return ""
         one, many = (
-            chance(f" {verb}" for verb in sorted(verbs)) for verbs in (_SINGULAR_VERBS, _PLURAL_VERBS)
+            probability(f" {verb}" for verb in sorted(verbs)) for verbs in (_SINGULAR_VERBS, _PLURAL_VERBS)
         )
-        pause = one + many + chance([STOP, " that", *AFTER_A_NOUN])
-        enough = _CHANCE_TO_MOVE_ON if self._subject_tokens_left > 0 else _CHANCE_TO_MOVE_ON / 4
+        pause = one + many + probability([STOP, " that", *AFTER_A_NOUN])
+        enough = _MOVE_ON_PROBABILITY if self._subject_tokens_left > 0 else _MOVE_ON_PROBABILITY / 4
         if is_given or pause >= enough or self._subject_tokens_left < -_SUBJECT_TOKENS:
             return " look like" if many > one else " looks like"
         return ""
 
     def _suits(self, text: str) -> bool:
         *earlier, word = split_words(text)
-        if text.endswith(",") or {word, singular(word)} & (_ABOUT_THE_PICTURE | _OTHER_NAMES):
+        if text.endswith(",") or {word, singular(word)} & (_ABOUT_THE_IMAGE | _OTHER_NAMES):
             return False
         if (keyword := find_keyword(self.text)) is None:
             if word in _STARTS_A_CLAUSE | _SINGULAR_VERBS | _PLURAL_VERBS or find_keyword(text):

@@ -1,4 +1,4 @@
-"""Load the files of an audit, and line up their pictures."""
+"""Load the files of an audit, and line up their images."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from ...files.caption_matching import Names, match_pictures
+from ...files.caption_matching import Names, match_images
 from ...files.caption_reading import Caption, read_captions
 from ...files.tables import MissingColumnError
 from ...metrics.inputs import checked_captions
@@ -22,15 +22,15 @@ class Corpus:
     captions: list[Caption]
 
     @cached_property
-    def pictures(self) -> dict[Names, list[int]]:
-        """The places of each picture's captions. A caption without a picture stands alone."""
+    def images(self) -> dict[Names, list[int]]:
+        """The places of each image's captions. A caption without an image stands alone."""
         places: dict[Names, list[int]] = {}
         for place, caption in enumerate(self.captions):
             places.setdefault(caption.names or (f"caption {place + 1} of {self.name}",), []).append(place)
         return places
 
     @property
-    def names_pictures(self) -> bool:
+    def names_images(self) -> bool:
         return any(caption.names for caption in self.captions)
 
 
@@ -74,11 +74,11 @@ def _distinct_names(corpora: list[Corpus]) -> Iterator[str]:
 
 
 def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
-    """Give a line number for a picture to corpora that name none. That is safe only if all are as long."""
-    unnamed = [corpus for corpus in corpora if not corpus.names_pictures]
+    """Give a line number for an image to corpora that name none. That is safe only if all are as long."""
+    unnamed = [corpus for corpus in corpora if not corpus.names_images]
     if not unnamed:
         return corpora
-    if named := [corpus for corpus in corpora if corpus.names_pictures]:
+    if named := [corpus for corpus in corpora if corpus.names_images]:
         raise ValueError(
             f"{unnamed[0].path} names no pictures, so it cannot be paired with {named[0].path}. "
             "Give it an image_id or file_name column, or name its own with --id-column."
@@ -101,11 +101,11 @@ def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
 
 
 def merge_references(corpora: list[Corpus]) -> dict[Names, list[str]]:
-    """Each picture's references from all the files, without the blank ones."""
+    """Each image's references from all the files, without the blank ones."""
     merged: dict[Names, list[str]] = {}
     for corpus in corpora:
-        known = match_pictures(corpus.pictures, merged)
-        for picture, places in corpus.pictures.items():
+        known = match_images(corpus.images, merged)
+        for image, places in corpus.images.items():
             texts = [corpus.captions[place].text for place in places]
-            merged.setdefault(known.get(picture, picture), []).extend(filter(None, texts))
-    return {picture: texts for picture, texts in merged.items() if texts}
+            merged.setdefault(known.get(image, image), []).extend(filter(None, texts))
+    return {image: texts for image, texts in merged.items() if texts}

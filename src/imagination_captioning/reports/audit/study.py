@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from ...files.caption_matching import Names, match_pictures
+from ...files.caption_matching import Names, match_images
 from ...files.caption_reading import HUMAN_COLUMNS, MACHINE_COLUMNS
 from ...metrics.caption_anomalies import caption_anomalies
 from ...metrics.corpus import one_reference_each
@@ -58,13 +58,13 @@ def audit(
     systems, written, matches = _line_up(systems, humans)
     # In the first system's order: COCO's annotations come sorted by subject, which would lower every TTR.
     compared = sorted(
-        (picture for picture in written if all(picture in match for match in matches)),
-        key=lambda picture: systems[0].pictures[matches[0][picture]][0],
+        (image for image in written if all(image in match for match in matches)),
+        key=lambda image: systems[0].images[matches[0][image]][0],
     )
     if humans and not compared:
         raise ValueError("No picture has references and a caption from every system. Audit them one by one.")
     study = Study(
-        references=[written[picture] for picture in compared] if humans else None,
+        references=[written[image] for image in compared] if humans else None,
         training=training_wordings(trained_on) if trained_on else None,
         meteor=meteor,
         seed=seed,
@@ -73,10 +73,10 @@ def audit(
 
     results, estimates, machine = [], {}, []
     for system, match in zip(systems, matches, strict=True):
-        own = [match[picture] for picture in compared]
+        own = [match[image] for image in compared]
         result, estimates[system.name] = study_system(system, own, study)
         results.append({**_describe_file(system, match if humans else None), **result})
-        machine.append([system.captions[system.pictures[picture][0]].text for picture in own])
+        machine.append([system.captions[system.images[image][0]].text for image in own])
     if parser:
         people, *labels = count_labels([human, *machine], parser, on_parse)
         for result, counted in zip(results, labels, strict=True):
@@ -136,7 +136,7 @@ def _parser(model: SpacyModel, required: bool) -> Any:
 def _line_up(
     systems: list[Corpus], humans: list[Corpus]
 ) -> tuple[list[Corpus], dict[Names, list[str]], list[dict[Names, Names]]]:
-    """The systems, each picture's references, and each system's names for the pictures that it has."""
+    """The systems, each image's references, and each system's names for the images that it has."""
     try:
         corpora = pair_by_line([*systems, *humans])
     except ValueError as error:
@@ -146,11 +146,11 @@ def _line_up(
         return [_without_blank_lines(system) for system in systems], {}, [{} for _ in systems]
 
     systems, humans = corpora[: len(systems)], corpora[len(systems) :]
-    written = merge_references(humans) if humans else {picture: [] for picture in systems[0].pictures}
-    matches = [match_pictures(written, system.pictures) for system in systems]
+    written = merge_references(humans) if humans else {image: [] for image in systems[0].images}
+    matches = [match_images(written, system.images) for system in systems]
     for system, match in zip(systems, matches, strict=True):
         if humans and not match:
-            ours, theirs = next(iter(system.pictures))[0], next(iter(written))[0]
+            ours, theirs = next(iter(system.images))[0], next(iter(written))[0]
             raise ValueError(
                 f"{system.path}: none of its pictures is in {humans[0].path}. "
                 f"It has names like {ours!r:.80}, and the references like {theirs!r:.80}."
@@ -168,13 +168,13 @@ def _file_names(corpora: list[Corpus]) -> list[str]:
 
 def _describe_file(system: Corpus, match: dict[Names, Names] | None) -> dict[str, Any]:
     matched = set((match or {}).values())
-    unmatched = [picture[0] for picture in system.pictures if picture not in matched]
+    unmatched = [image[0] for image in system.images if image not in matched]
     return {
         "name": system.name,
         "file": str(system.path),
         "column": system.column,
         "captions": len(system.captions),
-        "pictures": len(system.pictures),
+        "pictures": len(system.images),
         "matched": None if match is None else len(matched),
         "unmatched": None if match is None else len(unmatched),
         "unmatched_examples": None if match is None else unmatched[:5],

@@ -1,4 +1,4 @@
-"""Study one system's captions: all of them alone, and those of the compared pictures against references."""
+"""Study one system's captions: all of them alone, and those of the compared images against references."""
 
 from typing import Any, NamedTuple
 
@@ -10,14 +10,14 @@ from ...metrics.coco_caption import scores_and_counts
 from ...metrics.corpus import corpus_tokens
 from ...metrics.diversity import describe
 from ...text.anomalies import KINDS
-from ..bootstrap import Estimate, PerPicture, estimate
+from ..bootstrap import Estimate, PerImage, estimate
 from .inputs import Corpus
 
 
 class Study(NamedTuple):
     """What is the same for every system of an audit."""
 
-    references: list[list[str]] | None  # of the compared pictures
+    references: list[list[str]] | None  # of the compared images
     training: set[str] | None
     meteor: bool
     seed: int
@@ -50,7 +50,7 @@ def study_system(
     if not compared:
         return result, {}
 
-    places = [corpus.pictures[picture][0] for picture in compared]  # `imagine caption` puts its best first
+    places = [corpus.images[image][0] for image in compared]  # `imagine caption` puts its best first
     captions = [texts[place] for place in places]
     values, scores, bleu_counts = {}, None, None
     if study.references:
@@ -66,7 +66,7 @@ def study_system(
     values["mean_length"] = np.array([len(corpus_tokens(caption)) for caption in captions])
     values |= {f"{kind}_rate": np.array([kind in flags[place] for place in places]) for kind in KINDS}
 
-    estimates = estimate(PerPicture(values, bleu_counts), study.seed)
+    estimates = estimate(PerImage(values, bleu_counts), study.seed)
     result["compared"] = {
         "diversity": describe(captions, study.training),
         "coco_caption": scores,

@@ -198,8 +198,8 @@ def _differences(audit: Audit) -> Table | None:
         for key, (label, spec) in _ESTIMATES.items()
         if key in pairs[0]["intervals"]
     }
-    pictures = _count(audit["compared_pictures"], "picture")
-    note = f"Paired bootstrap over {pictures}. Bold where the 95% interval leaves out 0."
+    images = _count(audit["compared_pictures"], "picture")
+    note = f"Paired bootstrap over {images}. Bold where the 95% interval leaves out 0."
     return Table(f"Difference from {pairs[0]['baseline']}", note, [pair["system"] for pair in pairs], rows)
 
 

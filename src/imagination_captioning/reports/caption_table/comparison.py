@@ -37,7 +37,7 @@ class Comparison:
         return list(dict.fromkeys([*self.models, *filter(None, [self.baseline])]))
 
     @property
-    def rivals(self) -> list[str]:
+    def baselines(self) -> list[str]:
         """Those that the others' differences are taken from."""
         return list(dict.fromkeys(self.against)) or [self.baseline or [*self.names, *self.captions][0]]
 

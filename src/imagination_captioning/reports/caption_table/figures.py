@@ -1,4 +1,4 @@
-"""The figures of one captioner on one set of pictures. docs/evaluate.md defines each."""
+"""The figures of one captioner on one set of images. docs/evaluate.md defines each."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,43 +19,43 @@ from ...text.words import split_words
 from .references import Referenced
 from .systems.base import Captions
 
-FOUND_AMONG = 5
+RECALL_AT = 5
 
 
 def own_figures(
     results: Sequence[Captions],
-    pictures: Sequence[Referenced],
+    images: Sequence[Referenced],
     finder: ScorerFeatures,
     training: set[str],
     seed: int,
 ) -> dict[str, Any]:
-    """Of a captioner that wrote both styles for each of `pictures`."""
+    """Of a captioner that wrote both styles for each of `images`."""
     texts = {
         "simile_found": [each["imaginative"] for each in results],
         "literal_found": [each["literal"] for each in results],
     }
     finder.encode_captions(text for own in texts.values() for text in own)
-    embeddings = finder.pictures(picture.path for picture in pictures)
+    embeddings = finder.images(image.path for image in images)
     found = {
-        name: found_rate(torch.cat([finder.captions([text]).embedding for text in own]), embeddings)
+        name: recall_at_5(torch.cat([finder.captions([text]).embedding for text in own]), embeddings)
         for name, own in texts.items()
     }
-    return found | text_figures(results, [picture.references for picture in pictures], training, seed)
+    return found | text_figures(results, [image.references for image in images], training, seed)
 
 
-def found_rate(captions: Tensor, pictures: Tensor) -> float:
-    """How often a caption's own picture, in the same row, is among the nearest to it. A tie is a miss."""
+def recall_at_5(captions: Tensor, images: Tensor) -> float:
+    """How often a caption's own image, in the same row, is among the nearest to it. A tie is a miss."""
     found = 0
     for own, caption in enumerate(captions):  # a row at a time, so that memory stays linear
-        cosines = pictures @ caption
-        found += int((cosines >= cosines[own]).sum()) <= FOUND_AMONG
+        cosines = images @ caption
+        found += int((cosines >= cosines[own]).sum()) <= RECALL_AT
     return found / len(captions)
 
 
 def text_figures(
     results: Sequence[Captions], references: list[list[str]], training: set[str], seed: int
 ) -> dict[str, Any]:
-    """All that needs no picture. `training` is from `training_wordings`."""
+    """All that needs no image. `training` is from `training_wordings`."""
     literal, imaginative = (
         [str(each["literal"]) for each in results],
         [str(each["imaginative"]) for each in results],

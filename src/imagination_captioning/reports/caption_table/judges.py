@@ -1,4 +1,4 @@
-"""The models that look at the pictures for a table of captioners: CScorer, and a plain dual encoder."""
+"""The models that look at the images for a table of captioners: CScorer, and a plain dual encoder."""
 
 from collections.abc import Mapping, Sequence
 
@@ -35,9 +35,9 @@ class Judges:
         self.signature = signature("cscorer", backbone=name, revision=revision, **heads_settings(self._heads))
         self._heads.to(machine.device)
 
-    def readable(self, pictures: list[Referenced], spec: DataSpec) -> list[Referenced]:
-        self.finder.encode_pictures(picture.path for picture in pictures)
-        readable = [picture for picture in pictures if picture.path in self.finder.keys]
+    def readable(self, images: list[Referenced], spec: DataSpec) -> list[Referenced]:
+        self.finder.encode_images(image.path for image in images)
+        readable = [image for image in images if image.path in self.finder.keys]
         if len(readable) < 2:
             raise ValueError(
                 f"{spec}: the figures need two readable pictures, and there are {len(readable)}."
@@ -45,24 +45,22 @@ class Judges:
         return readable
 
     @torch.no_grad()
-    def cscores(
-        self, pictures: Sequence[Referenced], entries: Sequence[Entry]
-    ) -> dict[tuple[str, str], float]:
-        """Of every caption, by its picture's path and its text. One with no words gets 0."""
+    def cscores(self, images: Sequence[Referenced], entries: Sequence[Entry]) -> dict[tuple[str, str], float]:
+        """Of every caption, by its image's path and its text. One with no words gets 0."""
         texts = {
-            picture.path: dict.fromkeys(
+            image.path: dict.fromkeys(
                 entry.captions[place].get(key) or ""
                 for entry in entries
                 for key in ("generated_text", "literal", "imaginative")
             )
-            for place, picture in enumerate(pictures)
+            for place, image in enumerate(images)
         }
-        self._features.encode_pictures(texts)
+        self._features.encode_images(texts)
         self._features.encode_captions(text for own in texts.values() for text in own if WORD.search(text))
         scores = {(path, text): 0.0 for path, own in texts.items() for text in own}
         for path, own in texts.items():
             if worded := [text for text in own if WORD.search(text)]:
-                parts = self._features.read(self._heads, worded).against(self._features.pictures([path])[0])
+                parts = self._features.read(self._heads, worded).against(self._features.images([path])[0])
                 values = self._heads.score(parts.raw(self._heads.config.gamma)).tolist()
                 scores |= {(path, text): value for text, value in zip(worded, values, strict=True)}
         return scores

@@ -16,8 +16,8 @@ FILES = ("results.json", "table.md", "table.tex")
 CAPTIONS_FOLDER = "captions"
 
 _MEASURES = {
-    "simile_found": ("simile: its picture is found", ".1%"),
-    "literal_found": ("literal: its picture is found", ".1%"),
+    "simile_found": ("simile: recall@5", ".1%"),
+    "literal_found": ("literal: recall@5", ".1%"),
     "thing_rate": ("similes that compare to a thing", ".1%"),
     "tautology_rate": ("tautologies", ".1%"),
     "distinct_rate": ("distinct similes", ".1%"),

@@ -52,7 +52,7 @@ def caption_table(
 
     machine = Machine(cache, str(usable_device(device)), dtype, track)
     judges = Judges(comparison.scorer, ours, machine)
-    drawn = {spec: judges.readable(pictures, spec) for spec, pictures in drawn.items()}
+    drawn = {spec: judges.readable(images, spec) for spec, images in drawn.items()}
     entries: dict[DataSpec, list[Entry]] = {spec: [] for spec in specs}
     for name in [*comparison.names, *files]:
         system = files.get(name) or load_system(name, name in ours, comparison, judges, machine)
@@ -62,18 +62,16 @@ def caption_table(
         del system  # before the next one takes as much memory
 
     tables, meteor = [], Meteor() if wants_meteor else None
-    for spec, pictures in drawn.items():
-        subsets = Subsets(
-            comparison, pictures, entries[spec], judges.cscores(pictures, entries[spec]), meteor
-        )
+    for spec, images in drawn.items():
+        subsets = Subsets(comparison, images, entries[spec], judges.cscores(images, entries[spec]), meteor)
         tables.append(
             {
                 "data": str(spec),
                 "split": comparison.split,
-                "pictures": len(pictures),
+                "pictures": len(images),
                 "subsets": [subsets.figures(name) for name in track(SUBSETS, len(SUBSETS), "Scoring")],
-                "rows": _own_rows(pictures, entries[spec], judges, training, comparison),
-                "systems": [entry._asdict() | _named(pictures, entry) for entry in entries[spec]],
+                "rows": _own_rows(images, entries[spec], judges, training, comparison),
+                "systems": [entry._asdict() | _named(images, entry) for entry in entries[spec]],
             }
         )
     return {
@@ -101,7 +99,7 @@ def _wants_meteor(comparison: Comparison) -> bool:
 
 
 def _own_rows(
-    pictures: list[Referenced],
+    images: list[Referenced],
     entries: list[Entry],
     judges: Judges,
     training: set[str],
@@ -111,8 +109,8 @@ def _own_rows(
         {
             "model": entry.model,
             "settings": entry.settings,
-            **own_figures(entry.captions, pictures, judges.finder, training, comparison.seed),
-            **_named(pictures, entry),
+            **own_figures(entry.captions, images, judges.finder, training, comparison.seed),
+            **_named(images, entry),
         }
         for entry in entries
         if entry.kind in ("1gen", "2gen")
@@ -123,8 +121,6 @@ def _own_rows(
     ]
 
 
-def _named(pictures: list[Referenced], entry: Entry) -> dict[str, Any]:
-    pairs = zip(pictures, entry.captions, strict=True)
-    return {
-        "captions": [{"image_id": picture.image_id, "file": picture.path, **own} for picture, own in pairs]
-    }
+def _named(images: list[Referenced], entry: Entry) -> dict[str, Any]:
+    pairs = zip(images, entry.captions, strict=True)
+    return {"captions": [{"image_id": image.image_id, "file": image.path, **own} for image, own in pairs]}

@@ -41,12 +41,12 @@ def subset_tables(subset: dict[str, Any], data: str, every_interval: bool) -> It
         ],
     )
     compared = [key for key in _COMPARED if key in measures]
-    by_rival: dict[str, list[tuple[str, list[tuple[str, str]]]]] = {}
+    by_baseline: dict[str, list[tuple[str, list[tuple[str, str]]]]] = {}
     for gap in subset["differences"]:
         cells = [_cell(gap[key], "+z.1f") for key in compared] + [_cell(gap["bleu_4_ratio"], ".2f", scale=1)]
-        by_rival.setdefault(_name(gap["against"]), []).append((_name(gap), cells))
-    for rival, gaps in by_rival.items():
-        title = f"{name}: minus {rival}, with paired 95% intervals"
+        by_baseline.setdefault(_name(gap["against"]), []).append((_name(gap), cells))
+    for baseline, gaps in by_baseline.items():
+        title = f"{name}: minus {baseline}, with paired 95% intervals"
         yield TextTable(title, [*(_LABELS[key] for key in compared), "B4 ratio"], gaps)
 
 

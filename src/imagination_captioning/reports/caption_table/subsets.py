@@ -12,7 +12,7 @@ from ...metrics.treebank import treebank_tokens
 from ...text.anomalies import find_anomalies
 from ...text.similes import is_imaginative
 from ...text.words import split_words
-from ..bootstrap import Estimate, PerPicture, estimate
+from ..bootstrap import Estimate, PerImage, estimate
 from .comparison import Comparison
 from .references import Referenced
 from .systems.base import Captions
@@ -21,7 +21,7 @@ SUBSETS = {"whole": None, "LC-TS": "literal", "IdC-I-TS": "imaginative"}
 
 
 class Entry(NamedTuple):
-    """What one system wrote for a dataset's pictures."""
+    """What one system wrote for a dataset's images."""
 
     model: str
     kind: str
@@ -43,9 +43,9 @@ class _Row(NamedTuple):
 @dataclass
 class Subsets:
     comparison: Comparison
-    pictures: Sequence[Referenced]
+    images: Sequence[Referenced]
     entries: Sequence[Entry]
-    cscores: Mapping[tuple[str, str], float]  # by a picture's path and a caption
+    cscores: Mapping[tuple[str, str], float]  # by an image's path and a caption
     meteor: Meteor | None
 
     def figures(self, name: str) -> dict[str, Any]:
@@ -58,21 +58,21 @@ class Subsets:
             "references": sum(map(len, references.values())),
             "rows": [row.name | _intervals(row.estimates) | {"vocabulary": row.vocabulary} for row in rows],
             "differences": [
-                _difference(row, rival)
-                for rival in rows
-                if rival.model in self.comparison.rivals
+                _difference(row, baseline)
+                for baseline in rows
+                if baseline.model in self.comparison.baselines
                 for row in rows
-                if row.model != rival.model
+                if row.model != baseline.model
             ],
         }
 
     def _references(self, style: str | None) -> dict[int, list[str]]:
-        """Of the subset's pictures, by their place. A style's subset has only references in that style."""
+        """Of the subset's images, by their place. A style's subset has only references in that style."""
         if style is None:
-            return {place: picture.references for place, picture in enumerate(self.pictures)}
+            return {place: image.references for place, image in enumerate(self.images)}
         styled = (
-            [text for text in picture.references if is_imaginative(text) == (style == "imaginative")]
-            for picture in self.pictures
+            [text for text in image.references if is_imaginative(text) == (style == "imaginative")]
+            for image in self.images
         )
         return {place: own for place, own in enumerate(styled) if len(own) >= self.comparison.min_references}
 
@@ -87,7 +87,7 @@ class Subsets:
     def _row(self, model: str, style: str, texts: list[str], references: dict[int, list[str]]) -> _Row:
         theirs = list(references.values())
         scores, bleu_counts = scores_and_counts(texts, theirs, cider_corpus=None, meteor=False)
-        paths = (self.pictures[place].path for place in references)
+        paths = (self.images[place].path for place in references)
         values = {
             name: scores["per_caption"][name] for name in ("rouge_l", "cider") if scores[name] is not None
         }
@@ -101,17 +101,17 @@ class Subsets:
         if self.meteor:
             tokenized = [[treebank_tokens(text) for text in own] for own in theirs]
             meteor_counts = self.meteor.counts([treebank_tokens(text) for text in texts], tokenized)
-        each = PerPicture({name: np.array(own) for name, own in values.items()}, bleu_counts, meteor_counts)
+        each = PerImage({name: np.array(own) for name, own in values.items()}, bleu_counts, meteor_counts)
         vocabulary = {word for text in texts for word in split_words(text)}
         return _Row(model, style, estimate(each, self.comparison.seed), len(vocabulary))
 
 
-def _difference(row: _Row, rival: _Row) -> dict[str, Any]:
-    gaps = {name: measure.minus(rival.estimates[name]) for name, measure in row.estimates.items()}
-    ours, theirs = row.estimates["bleu_4"], rival.estimates["bleu_4"]
-    # Where a rival matches no 4-gram, its BLEU-4 is only the smoothing term, and a ratio to it says nothing.
+def _difference(row: _Row, baseline: _Row) -> dict[str, Any]:
+    gaps = {name: measure.minus(baseline.estimates[name]) for name, measure in row.estimates.items()}
+    ours, theirs = row.estimates["bleu_4"], baseline.estimates["bleu_4"]
+    # Where a baseline matches no 4-gram, its BLEU-4 is only the smoothing term, and a ratio to it says nothing.
     ratio = ours.over(theirs).interval() if theirs.interval()["low"] >= 1e-3 else None
-    return row.name | {"against": rival.name} | _intervals(gaps) | {"bleu_4_ratio": ratio}
+    return row.name | {"against": baseline.name} | _intervals(gaps) | {"bleu_4_ratio": ratio}
 
 
 def _intervals(estimates: dict[str, Estimate]) -> dict[str, Any]:

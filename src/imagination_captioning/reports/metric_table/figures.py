@@ -1,4 +1,4 @@
-"""From a metric's scores to its figures. Intervals resample pictures, with all their captions."""
+"""From a metric's scores to its figures. Intervals resample images, with all their captions."""
 
 from collections.abc import Sequence
 
@@ -8,19 +8,19 @@ from scipy.stats import kendalltau
 
 from ...data.fakes import FAKE_KINDS
 from ...training.calibration import wins
-from ..bootstrap import ROUNDS, Estimate, PerPicture, estimate
+from ..bootstrap import ROUNDS, Estimate, PerImage, estimate
 
 MEASURES = (*FAKE_KINDS, "mean", "best_of_four")
 
 
-def accuracies(scores: np.ndarray, pictures: Sequence[str], seed: int) -> dict[str, Estimate]:
+def accuracies(scores: np.ndarray, images: Sequence[str], seed: int) -> dict[str, Estimate]:
     """Each of `MEASURES`, over the rows of `[tuples, 4]` that have every score. A tie is wrong."""
     is_scored = ~np.isnan(scores).any(axis=1)
     won = wins(torch.from_numpy(scores)).numpy() & is_scored[:, None]
     columns = dict(zip(MEASURES, [*won.T, won.mean(axis=1), won.all(axis=1)], strict=True))
-    numbers = _numbered(pictures)
+    numbers = _numbered(images)
     sums = {name: np.bincount(numbers, column) for name, column in (columns | {"tuples": is_scored}).items()}
-    means = estimate(PerPicture(sums, None), seed)
+    means = estimate(PerImage(sums, None), seed)
     tuples = means.pop("tuples")
     drawn = tuples.resampled > 0
     return {
@@ -29,7 +29,7 @@ def accuracies(scores: np.ndarray, pictures: Sequence[str], seed: int) -> dict[s
     }
 
 
-def tau_c(scores: np.ndarray, ratings: np.ndarray, pictures: Sequence[str], seed: int) -> Estimate | None:
+def tau_c(scores: np.ndarray, ratings: np.ndarray, images: Sequence[str], seed: int) -> Estimate | None:
     """Kendall's tau-c times 100, with each of a pair's `ratings` as a row. None if a side is constant."""
 
     def tau(rows: np.ndarray) -> float:
@@ -39,14 +39,14 @@ def tau_c(scores: np.ndarray, ratings: np.ndarray, pictures: Sequence[str], seed
     rows = np.flatnonzero(~np.isnan(scores))
     if len(rows) < 2 or np.isnan(value := tau(rows)):
         return None
-    numbers = _numbered([pictures[row] for row in rows.tolist()])
+    numbers = _numbered([images[row] for row in rows.tolist()])
     count, generator = numbers.max() + 1, np.random.default_rng(seed)
     draws = (np.bincount(generator.integers(count, size=count), minlength=count) for _ in range(ROUNDS))
     resampled = np.array([tau(rows.repeat(times[numbers])) for times in draws])
     return Estimate(value, resampled[~np.isnan(resampled)])
 
 
-def _numbered(pictures: Sequence[str]) -> np.ndarray:
+def _numbered(images: Sequence[str]) -> np.ndarray:
     """In the order that they come in, so that no figure depends on where the files lie."""
     numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(picture, len(numbers)) for picture in pictures])
+    return np.array([numbers.setdefault(image, len(numbers)) for image in images])

@@ -25,7 +25,7 @@ from ...text.words import WORD
 from .trials import Pair
 
 PLAIN_COSINE = "plain cosine"
-WRONG_PICTURE = "wrong picture"
+WRONG_IMAGE = "wrong picture"
 
 _OVERLAPS = {"BLEU-1": "bleu_1", "BLEU-4": "bleu_4", "ROUGE-L": "rouge_l", "CIDEr": "cider"}
 _PAIRS_AT_ONCE = 1024
@@ -70,15 +70,15 @@ class Judges:
             yield Scores(
                 PLAIN_COSINE, "ablation", self._parts(ScorerHeads(ScorerConfig(heads=0)), features, own)[0]
             )
-        subject, predicate, penalty = self._parts(heads, features, self._wrong_pictures(features))
-        yield Scores(WRONG_PICTURE, "control", (subject + predicate) / 2 - config.gamma * penalty)
+        subject, predicate, penalty = self._parts(heads, features, self._wrong_images(features))
+        yield Scores(WRONG_IMAGE, "control", (subject + predicate) / 2 - config.gamma * penalty)
 
     def clipscore(self, backbone: Backbone) -> Iterator[Scores]:
         features = self._encoded(backbone)
         texts = {text: prompt(text) for pair in self.pairs for text in (pair.caption, *pair.references)}
         features.encode_captions(filter(None, texts.values()))
         values = np.full((len(self.pairs), 2), np.nan)
-        for image, places in self._by_picture().items():
+        for image, places in self._by_image().items():
             if image not in features.keys:
                 continue
             pairs = [self.pairs[place] for place in places]
@@ -89,11 +89,11 @@ class Judges:
                 if (own := texts[text])
             }
             embedded = dict(zip(wanted, features.captions(wanted.values()).embedding, strict=True))
-            picture = features.pictures([image])[0]
+            embedding = features.images([image])[0]
             for place, pair in zip(places, pairs, strict=True):
                 references = [embedded[text] for text in pair.references if text in embedded]
                 has_words = pair.caption in embedded
-                values[place] = clip_scores(embedded[pair.caption], picture, references) if has_words else 0
+                values[place] = clip_scores(embedded[pair.caption], embedding, references) if has_words else 0
         stamp = signature(
             "clipscore", backbone=backbone.name, revision=features.backbone.revision, prefix=PREFIX
         )
@@ -105,19 +105,19 @@ class Judges:
     def bertscore(self, backbone: Backbone, layer: int) -> Iterator[Scores]:
         score = BertScorer(backbone, layer, self.device)
         values = np.full(len(self.pairs), np.nan)
-        pictures = self._by_picture().values()
-        for own in self.track(pictures, len(pictures), "BERTScore"):
+        images = self._by_image().values()
+        for own in self.track(images, len(images), "BERTScore"):
             places = [place for place in own if self.pairs[place].references]
             pairs = [self.pairs[place] for place in places]
             values[places] = score([pair.caption for pair in pairs], [pair.references for pair in pairs])
         yield Scores("BERTScore", "baseline", values, score.signature)
 
     def overlap(self) -> Iterator[Scores]:
-        """CIDEr counts its n-grams once for each picture, however many captions of it are tried."""
+        """CIDEr counts its n-grams once for each image, however many captions of it are tried."""
         pairs = [pair for pair in self.pairs if pair.references]
         corpus = [
             list(dict.fromkeys(text for place in places for text in self.pairs[place].references))
-            for places in self._by_picture().values()
+            for places in self._by_image().values()
         ]
         if not pairs or len(corpus) < 2:
             return
@@ -136,7 +136,7 @@ class Judges:
     def _encoded(self, backbone: Backbone) -> ScorerFeatures:
         if backbone not in self._features:
             self._features[backbone] = ScorerFeatures(backbone, self.cache, self.device, self.track)
-            self._features[backbone].encode_pictures(pair.image for pair in self.pairs)
+            self._features[backbone].encode_images(pair.image for pair in self.pairs)
         return self._features[backbone]
 
     def _parts(self, heads: ScorerHeads, features: ScorerFeatures, images: Sequence[str]) -> np.ndarray:
@@ -147,18 +147,18 @@ class Judges:
             readings = features.read(
                 heads.to(features.device), [self.pairs[place].caption for place in places]
             )
-            pictures = features.pictures(images[place] for place in places)
+            pictures = features.images(images[place] for place in places)
             parts[:, places] = torch.stack(readings.against(pictures)).cpu().numpy()
         return parts
 
-    def _wrong_pictures(self, features: ScorerFeatures) -> list[str]:
-        """Each picture's captions get the next one in a shuffled ring. An unread picture stays itself."""
-        ring = [image for image in self._by_picture() if image in features.keys]
+    def _wrong_images(self, features: ScorerFeatures) -> list[str]:
+        """Each image's captions get the next one in a shuffled ring. An unread image stays itself."""
+        ring = [image for image in self._by_image() if image in features.keys]
         Random(self.seed).shuffle(ring)
         other = dict(zip(ring, ring[1:] + ring[:1], strict=True))
         return [other.get(pair.image, pair.image) for pair in self.pairs]
 
-    def _by_picture(self) -> dict[str, list[int]]:
+    def _by_image(self) -> dict[str, list[int]]:
         places = defaultdict(list)
         for place, pair in enumerate(self.pairs):
             places[pair.image].append(place)

@@ -17,7 +17,7 @@ from ...settings import check_choice
 from ...version import __version__
 from .figures import MEASURES, accuracies, tau_c
 from .outside_scores import read_scores, write_pairs
-from .rows import PLAIN_COSINE, WRONG_PICTURE, Judges, Scores
+from .rows import PLAIN_COSINE, WRONG_IMAGE, Judges, Scores
 from .trials import ExpertTrial, FakesTrial, Pair, expert_trial, fakes_trials
 
 FORMAT_VERSION = 1
@@ -123,23 +123,23 @@ def _row_name(model: str, models: Sequence[str]) -> str:
 
 
 def _fakes_table(trial: FakesTrial, rows: list[Scores], seed: int) -> dict[str, Any]:
-    pictures = [pair.image for pair in trial.pairs[::4]]
+    images = [pair.image for pair in trial.pairs[::4]]
     table, estimates = [], {}
     for row in rows:
         scores = row.values.reshape(-1, 4)
         if scored := int((~np.isnan(scores).any(axis=1)).sum()):
-            estimates[row.group, row.name] = own = accuracies(scores, pictures, seed)
+            estimates[row.group, row.name] = own = accuracies(scores, images, seed)
             table.append(
                 _described(row) | {"tuples": scored} | {key: own[key].interval() for key in MEASURES}
             )
 
     gains = []
-    for other in (("ablation", PLAIN_COSINE), ("control", WRONG_PICTURE)):
+    for other in (("ablation", PLAIN_COSINE), ("control", WRONG_IMAGE)):
         if other in estimates:
             ours, theirs = estimates[rows[0].group, rows[0].name], estimates[other]
             figures = {key: ours[key].minus(theirs[key]).interval() for key in MEASURES}
             gains.append({"name": f"{rows[0].name} minus {other[1]}", **figures})
-    counts = {"tuples": len(pictures), "pictures": len(set(pictures))}
+    counts = {"tuples": len(images), "pictures": len(set(images))}
     return {
         "data": trial.data,
         "split": trial.split,
@@ -151,13 +151,13 @@ def _fakes_table(trial: FakesTrial, rows: list[Scores], seed: int) -> dict[str, 
 
 
 def _expert_table(trial: ExpertTrial, rows: list[Scores], seed: int) -> dict[str, Any]:
-    pictures = [pair.image for pair in trial.pairs]
+    images = [pair.image for pair in trial.pairs]
     table = [
         _described(row) | {"pairs": int((~np.isnan(row.values)).sum()), "tau_c": tau.interval()}
         for row in rows
-        if (tau := tau_c(row.values, np.array(trial.ratings), pictures, seed))
+        if (tau := tau_c(row.values, np.array(trial.ratings), images, seed))
     ]
-    return {"pairs": len(pictures), "pictures": len(set(pictures)), "rows": table}
+    return {"pairs": len(images), "pictures": len(set(images)), "rows": table}
 
 
 def _described(row: Scores) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ...settings import check_choice
 
 
 class Pair(NamedTuple):
-    """One caption to score against one picture."""
+    """One caption to score against one image."""
 
     id: str  # the same on every machine
     image: str

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from ....backbones.progress import Track
 from ....data.spec import DataSpec
-from ....features.feature_cache import cache_folder, picture_key
+from ....features.feature_cache import cache_folder, image_key
 from ....files.atomic import atomic_path
 from ..references import Referenced
 
-# A picture's "generated_text", and its "literal" and "imaginative" if the system can be made to write them.
+# An image's "generated_text", and its "literal" and "imaginative" if the system can be made to write them.
 Captions = Mapping[str, Any]
 
 
@@ -28,16 +28,16 @@ class System(ABC):
     settings: dict[str, Any]
 
     @abstractmethod
-    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
-        """For each of `pictures`, which are from `spec`."""
+    def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
+        """For each of `images`, which are from `spec`."""
 
 
 def saved_or_written(
     paths: Sequence[str], run: str, root: Path | None, write: Callable[[list[str]], Iterable[Captions]]
 ) -> list[Captions]:
-    """`write` gets only the pictures that the cache lacks. `run` hashes all else that shapes a caption."""
+    """`write` gets only the images that the cache lacks. `run` hashes all else that shapes a caption."""
     folder = cache_folder(root) / "written" / run
-    files = {path: folder / f"{picture_key(path)}.json" for path in paths}
+    files = {path: folder / f"{image_key(path)}.json" for path in paths}
     if new := [path for path in paths if not files[path].is_file()]:
         folder.mkdir(parents=True, exist_ok=True)
         for path, captions in zip(new, write(new), strict=True):

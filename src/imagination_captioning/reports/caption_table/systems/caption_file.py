@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ....data.spec import DataSpec
-from ....files.caption_matching import Names, match_pictures
+from ....files.caption_matching import Names, match_images
 from ....files.caption_reading import BlankCaptionsError, read_captions
 from ....files.tables import MissingColumnError
 from ..comparison import Comparison
-from ..references import Referenced, draw_pictures
+from ..references import Referenced, draw_images
 from .base import Captions, System
 
 
@@ -33,15 +33,15 @@ class CaptionFile(System):
             with suppress(MissingColumnError, BlankCaptionsError):
                 self._read(style, style)
 
-    def find(self, pictures: Sequence[Referenced]) -> set[str]:
+    def find(self, images: Sequence[Referenced]) -> set[str]:
         """The paths of those that it has a caption for. Only they can be asked of `write`."""
-        matches = match_pictures([(each.path, each.image_id) for each in pictures], self._captions)
+        matches = match_images([(each.path, each.image_id) for each in images], self._captions)
         self._found |= {path: self._captions[theirs] for (path, _), theirs in matches.items()}
         return {path for path, _ in matches}
 
-    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
+    def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
         """None at all for a dataset that the file is not about."""
-        return [self._found[each.path] for each in pictures if each.path in self._found]
+        return [self._found[each.path] for each in images if each.path in self._found]
 
     def _read(self, key: str, column: str | None) -> None:
         for text, names in read_captions(self.path, column):
@@ -52,22 +52,22 @@ class CaptionFile(System):
 def draw_shared(
     specs: list[DataSpec], comparison: Comparison, files: list[CaptionFile]
 ) -> dict[DataSpec, list[Referenced]]:
-    """Only pictures that every file about their dataset has, so that all rows are of the same ones."""
+    """Only images that every file about their dataset has, so that all rows are of the same ones."""
     drawn, used = {}, set()
     for spec in specs:
-        pictures = draw_pictures(spec, comparison.split, None)
-        for file, found in [(file, file.find(pictures)) for file in files]:
+        images = draw_images(spec, comparison.split, None)
+        for file, found in [(file, file.find(images)) for file in files]:
             if not found:
                 continue
             used.add(file)
-            if missing := [each.image_id for each in pictures[: comparison.limit] if each.path not in found]:
+            if missing := [each.image_id for each in images[: comparison.limit] if each.path not in found]:
                 warnings.warn(
                     f"{file.path}: no caption for {len(missing):,} of the pictures drawn from {spec}, "
                     f"such as {missing[0]}. They are left out of every row.",
                     stacklevel=1,
                 )
-            pictures = [each for each in pictures if each.path in found]
-        drawn[spec] = pictures[: comparison.limit]
+            images = [each for each in images if each.path in found]
+        drawn[spec] = images[: comparison.limit]
     for file in files:
         if file not in used:
             examples = "".join(f", such as {each.image_id}" for each in drawn[specs[0]][:1])

@@ -1,4 +1,4 @@
-"""NN, the paper's simplest baseline: a person's caption of the training picture that looks most alike."""
+"""NN, the paper's simplest baseline: a person's caption of the training image that looks most alike."""
 
 from collections.abc import Sequence
 from random import Random
@@ -6,10 +6,10 @@ from random import Random
 import torch
 
 from ....data.spec import DataSpec
-from ....features.image_features import PictureFeatures
+from ....features.image_features import ImageFeatures
 from ....text.similes import is_imaginative
 from ..comparison import Comparison
-from ..references import Referenced, draw_pictures
+from ..references import Referenced, draw_images
 from .base import Captions, System
 
 NN = "nn"
@@ -22,27 +22,27 @@ _USABLE = {
 
 
 class NearestNeighbour(System):
-    """With its style forced, it goes to the nearest picture that has a caption of that style."""
+    """With its style forced, it goes to the nearest image that has a caption of that style."""
 
     kind = NN
 
-    def __init__(self, comparison: Comparison, features: PictureFeatures) -> None:
+    def __init__(self, comparison: Comparison, features: ImageFeatures) -> None:
         self._comparison, self._features = comparison, features
         self.settings = {"limit": comparison.nn_limit, "seed": comparison.seed, "by": features.backbone.name}
 
-    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
+    def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
         neighbours = self._neighbours(spec)
-        embeddings = self._features.pictures(each.path for each in neighbours)
-        written: list[dict[str, str]] = [{} for _ in pictures]
+        embeddings = self._features.images(each.path for each in neighbours)
+        written: list[dict[str, str]] = [{} for _ in images]
         for key, is_usable in _USABLE.items():
             places = [place for place, each in enumerate(neighbours) if any(map(is_usable, each.references))]
             among = embeddings[torch.tensor(places, dtype=torch.long)]
-            for picture, captions in zip(pictures, written, strict=True):
-                cosines = among @ self._features.pictures([picture.path])[0]
+            for image, captions in zip(images, written, strict=True):
+                cosines = among @ self._features.images([image.path])[0]
                 two = (neighbours[places[best]] for best in cosines.topk(min(2, len(places))).indices)
-                # On the train split, a picture would find itself.
-                if nearest := next((each for each in two if each.path != picture.path), None):
-                    random = Random(f"{self._comparison.seed}/{picture.image_id}")
+                # On the train split, an image would find itself.
+                if nearest := next((each for each in two if each.path != image.path), None):
+                    random = Random(f"{self._comparison.seed}/{image.image_id}")
                     captions[key] = random.choice([*filter(is_usable, nearest.references)])
         if not all(written):
             raise ValueError(f"{spec}: nn needs a training picture other than the one that it captions.")
@@ -52,9 +52,9 @@ class NearestNeighbour(System):
         sources = [*map(DataSpec.parse, self._comparison.training_data)] or [spec]
         merged: dict[str, Referenced] = {}
         for source in sources:
-            for each in draw_pictures(source, "train", self._comparison.nn_limit):
+            for each in draw_images(source, "train", self._comparison.nn_limit):
                 merged.setdefault(each.path, each._replace(references=[])).references.extend(each.references)
-        self._features.encode_pictures(merged)
+        self._features.encode_images(merged)
         if not (readable := [each for path, each in merged.items() if path in self._features.keys]):
             raise ValueError(f"{sources[0]}: nn needs training pictures, and none could be read.")
         return readable

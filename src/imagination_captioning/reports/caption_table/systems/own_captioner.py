@@ -6,7 +6,7 @@ from typing import Any
 
 from ....backbones.batches import batched
 from ....data.spec import DataSpec
-from ....features.captioner_features import EncodedPictures
+from ....features.captioner_features import CaptionerFeatures
 from ....files.caption_journal import run_id
 from ....loading import load_captioner
 from ....selector import Caption
@@ -14,7 +14,7 @@ from ....settings import Settings
 from ..references import Referenced
 from .base import Captions, Machine, System, saved_or_written
 
-_PICTURES_AT_ONCE = 256  # of 1GEN, whose captions are saved only once they are there in both styles
+_IMAGES_AT_ONCE = 256  # of 1GEN, whose captions are saved only once they are there in both styles
 
 
 class OwnCaptioner(System):
@@ -22,23 +22,23 @@ class OwnCaptioner(System):
         self._model = load_captioner(name, machine.device, machine.dtype)
         self._settings = Settings.resolve(self._model.config, **parameters)
         self._machine = machine
-        self._encoded = EncodedPictures(self._model, machine.cache, machine.device, machine.track)
+        self._encoded = CaptionerFeatures(self._model, machine.cache, machine.device, machine.track)
         self._uses_cache = self._model.precision != "int8"  # its features would hide what int8 does
         self.kind = f"{self._model.config.generators}gen"
         self.settings = asdict(self._settings)
 
-    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
+    def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
         backbones = self._encoded.trunk.commit, self._encoded.dual_encoder.commit
         run = run_id(self._model, self._settings, self._model.device.type, *backbones)
-        return saved_or_written([each.path for each in pictures], run, self._machine.cache, self._write)
+        return saved_or_written([each.path for each in images], run, self._machine.cache, self._write)
 
     def _write(self, paths: list[str]) -> Iterator[Captions]:
         if self._uses_cache:
-            self._encoded.trunk.encode_pictures(paths)
+            self._encoded.trunk.encode_images(paths)
         if self.kind == "2gen":
             yield from self._caption(paths, "auto")
             return
-        for batch in batched(paths, _PICTURES_AT_ONCE):
+        for batch in batched(paths, _IMAGES_AT_ONCE):
             yield from self._in_both_styles(batch)
 
     def _in_both_styles(self, paths: list[str]) -> Iterator[Captions]:

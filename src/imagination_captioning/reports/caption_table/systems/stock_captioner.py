@@ -38,10 +38,10 @@ class StockCaptioner(System):
             "beams": comparison.beams,
         }
 
-    def write(self, spec: DataSpec, pictures: Sequence[Referenced]) -> list[Captions]:
+    def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
         described = __version__, self.settings, torch.device(self._machine.device).type
         run = hashlib.sha256(ascii(described).encode()).hexdigest()[:16]
-        return saved_or_written([each.path for each in pictures], run, self._machine.cache, self._write)
+        return saved_or_written([each.path for each in images], run, self._machine.cache, self._write)
 
     def _write(self, paths: list[str]) -> Iterator[Captions]:
         for path in self._machine.track(paths, len(paths), Path(self._backbone.name).name):

@@ -34,12 +34,12 @@ def scorer(tiny_scorer):
 
 
 @pytest.fixture
-def pictures(colours):
+def images(colours):
     return [str(colours / f"test-{thing}.png") for thing in ("cat", "dog", "sky")]
 
 
-def test_the_score_is_the_papers_formula_through_the_stored_map(tiny_scorer, pictures):
-    result = evaluate.load("cscorer").compute(predictions=CAPTIONS, images=pictures, model=tiny_scorer)
+def test_the_score_is_the_papers_formula_through_the_stored_map(tiny_scorer, images):
+    result = evaluate.load("cscorer").compute(predictions=CAPTIONS, images=images, model=tiny_scorer)
     config = json.loads((tiny_scorer / "config.json").read_text())
     subject, predicate, penalty = (np.array(result[part]) for part in ("subject", "predicate", "penalty"))
     raw = (subject + predicate) / 2 - config["gamma"] * penalty
@@ -50,9 +50,9 @@ def test_the_score_is_the_papers_formula_through_the_stored_map(tiny_scorer, pic
     assert config["gamma"] > 0
 
 
-def test_case_spacing_and_the_final_stop_move_nothing(scorer, pictures):
+def test_case_spacing_and_the_final_stop_move_nothing(scorer, images):
     spellings = [SIMILE, SIMILE.upper(), SIMILE.lower()[:-1], f"  {SIMILE[:-1]} .\n"]
-    assert len({scorer([caption], pictures[:1])["cscorer"] for caption in spellings}) == 1
+    assert len({scorer([caption], images[:1])["cscorer"] for caption in spellings}) == 1
 
 
 @given(st.text())
@@ -67,14 +67,12 @@ def test_the_keyword_opens_the_predicate_and_a_literal_caption_is_both_halves():
     assert token_roles("a cat walks over snow", offsets).tolist() == [*[SUBJECT | PREDICATE] * 5, END]
 
 
-def test_a_score_does_not_depend_on_its_batch(scorer, pictures):
-    alone = [
-        scorer([caption], [picture])["raw"][0] for caption, picture in zip(CAPTIONS, pictures, strict=True)
-    ]
-    assert scorer(CAPTIONS, pictures)["raw"] == pytest.approx(alone, abs=1e-5)
+def test_a_score_does_not_depend_on_its_batch(scorer, images):
+    alone = [scorer([caption], [image])["raw"][0] for caption, image in zip(CAPTIONS, images, strict=True)]
+    assert scorer(CAPTIONS, images)["raw"] == pytest.approx(alone, abs=1e-5)
 
 
-def test_each_distinct_caption_and_picture_is_encoded_once(scorer, pictures, monkeypatch):
+def test_each_distinct_caption_and_image_is_encoded_once(scorer, pictures, monkeypatch):
     counts = {"read_texts": 0, "embed_images": 0}
     for name in counts:
 
@@ -90,14 +88,14 @@ def test_each_distinct_caption_and_picture_is_encoded_once(scorer, pictures, mon
 
 
 @pytest.mark.parametrize("name", ["cscorer", "clipscore"])
-def test_pictures_are_let_go_as_they_are_read(name, tiny_scorer, tiny_siglip):
+def test_images_are_let_go_as_they_are_read(name, tiny_scorer, tiny_siglip):
     alive, most = weakref.WeakValueDictionary(), []
 
     def stream():
         for shade in range(60):
-            alive[shade] = picture = Image.new("RGB", (20, 20), (shade, 0, 0))
+            alive[shade] = image = Image.new("RGB", (20, 20), (shade, 0, 0))
             most.append(len(alive))
-            yield picture
+            yield image
 
     model = tiny_scorer if name == "cscorer" else tiny_siglip.name
     result = evaluate.load(name).compute(predictions=["A cat"] * 60, images=stream(), model=model)
@@ -105,29 +103,29 @@ def test_pictures_are_let_go_as_they_are_read(name, tiny_scorer, tiny_siglip):
     assert max(most) <= 3
 
 
-def test_add_add_batch_and_combine_agree_with_one_call(scorer, tiny_scorer, tiny_siglip, pictures):
+def test_add_add_batch_and_combine_agree_with_one_call(scorer, tiny_scorer, tiny_siglip, images):
     metric = evaluate.load("cscorer", model=tiny_scorer)
-    metric.add(prediction=CAPTIONS[0], image=pictures[0])
-    metric.add_batch(predictions=CAPTIONS[1:], images=pictures[1:])
-    expected = scorer(CAPTIONS, pictures)
+    metric.add(prediction=CAPTIONS[0], image=images[0])
+    metric.add_batch(predictions=CAPTIONS[1:], images=images[1:])
+    expected = scorer(CAPTIONS, images)
     assert metric.compute()["scores"] == pytest.approx(expected["scores"], abs=1e-4)
 
     both = evaluate.combine([metric, evaluate.load("clipscore", tiny_siglip.name), "caption_anomalies"])
-    result = both.compute(predictions=CAPTIONS, images=pictures)
+    result = both.compute(predictions=CAPTIONS, images=images)
     assert result["cscorer"] == pytest.approx(expected["cscorer"])
-    assert result["clipscore"] == clipscore(CAPTIONS, pictures, model=tiny_siglip.name)["clipscore"]
+    assert result["clipscore"] == clipscore(CAPTIONS, images, model=tiny_siglip.name)["clipscore"]
 
 
-def test_a_caption_with_no_words_scores_nothing(scorer, pictures):
-    assert scorer(["", " ...", "?"], pictures)["scores"] == [0, 0, 0]
+def test_a_caption_with_no_words_scores_nothing(scorer, images):
+    assert scorer(["", " ...", "?"], images)["scores"] == [0, 0, 0]
 
 
-def test_a_long_caption_is_cut_with_a_warning(scorer, pictures):
+def test_a_long_caption_is_cut_with_a_warning(scorer, images):
     with pytest.warns(UserWarning, match="1 of 2 captions were cut"):
-        assert 0 <= scorer(["cat " * 400, "A cat"], pictures[:2])["cscorer"] <= 1
+        assert 0 <= scorer(["cat " * 400, "A cat"], images[:2])["cscorer"] <= 1
 
 
-def test_a_bad_picture_raises_or_on_request_is_left_out(scorer, tiny_scorer, pictures, tmp_path):
+def test_a_bad_image_raises_or_on_request_is_left_out(scorer, tiny_scorer, pictures, tmp_path):
     (tmp_path / "bad.png").write_text("no picture")
     images = [pictures[0], tmp_path / "bad.png"]
     with pytest.raises(ImageError, match=r"bad\.png"):
@@ -162,14 +160,14 @@ def test_a_damaged_or_later_scorer_is_refused(tiny_scorer, tmp_path):
         Scorer(tmp_path)
 
 
-def test_a_captioner_scores_as_its_selector_does(tiny_checkpoint, tiny_pipeline, pictures):
-    (caption,) = tiny_pipeline(pictures[0])
-    result = cscorer([caption["imaginative"]], pictures[:1], model=tiny_checkpoint)
+def test_a_captioner_scores_as_its_selector_does(tiny_checkpoint, tiny_pipeline, images):
+    (caption,) = tiny_pipeline(images[0])
+    result = cscorer([caption["imaginative"]], images[:1], model=tiny_checkpoint)
     assert result["cscorer"] == pytest.approx(caption["score"], abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["tiny_siglip", "tiny_clip"])
-def test_clipscore_is_the_published_formula_on_stock_transformers(kind, request, pictures, tmp_path):
+def test_clipscore_is_the_published_formula_on_stock_transformers(kind, request, images, tmp_path):
     folder = shutil.copytree(request.getfixturevalue(kind).name, tmp_path / kind)
     model, tokenizer = AutoModel.from_pretrained(folder), PreTrainedTokenizerFast.from_pretrained(folder)
     if kind == "tiny_clip":  # its cosines all happen to be negative, which would score 0
@@ -177,7 +175,7 @@ def test_clipscore_is_the_published_formula_on_stock_transformers(kind, request,
         model.save_pretrained(folder)
     texts = [f"a photo depicts {thing}" for thing in ("a cat", "sheep", "the red river", "two flowers")]
     pixels = AutoImageProcessor.from_pretrained(folder)(
-        [Image.open(path) for path in pictures], return_tensors="pt"
+        [Image.open(path) for path in images], return_tensors="pt"
     )
     ids = tokenizer(texts, padding="max_length", max_length=256, return_tensors="pt")["input_ids"]
     with torch.no_grad():
@@ -186,8 +184,8 @@ def test_clipscore_is_the_published_formula_on_stock_transformers(kind, request,
     nearest = (output.text_embeds[1:] @ output.text_embeds[0]).max()
 
     references = [["Sheep.", "The red river", "Two flowers"]] * 3
-    result = clipscore(["A cat"] * 3, pictures, references, model=folder)
+    result = clipscore(["A cat"] * 3, images, references, model=folder)
     assert own.max() > 0
     assert result["scores"] == pytest.approx(own.tolist(), abs=1e-5)
     assert result["refclipscores"] == pytest.approx((2 * own * nearest / (own + nearest)).tolist(), abs=1e-5)
-    assert clipscore(["A cat"], pictures[:1], model=folder)["refclipscore"] is None
+    assert clipscore(["A cat"], images[:1], model=folder)["refclipscore"] is None

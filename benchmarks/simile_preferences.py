@@ -16,11 +16,13 @@ import torch
 from imagination_captioning.backbones.progress import untracked
 from imagination_captioning.data.records import Caption
 from imagination_captioning.data.spec import DataSpec
-from imagination_captioning.features.scorer_features import ScorerFeatures
-from imagination_captioning.scoring.heads import ScorerHeads
+from imagination_captioning.features.scorer_features import CAPTIONS_AT_ONCE, ScorerFeatures
+from imagination_captioning.loading import load_scorer_heads
+from imagination_captioning.scoring.cscorer import CScorerJudge
 from imagination_captioning.text.comparisons import is_tautology
+from imagination_captioning.text.lexicon import CONJUNCTIONS, DETERMINERS, NUMBERS, PREPOSITIONS
 from imagination_captioning.text.similes import Simile
-from imagination_captioning.text.words import CONJUNCTIONS, DETERMINERS, NUMBERS, PREPOSITIONS, split_words
+from imagination_captioning.text.words import split_words
 
 _KEYWORDS = {"looks like": False, "is like": False, "look like": True, "are like": True, "resemble": True}
 _DRAWS = 20
@@ -75,14 +77,12 @@ def main(folder, *scorers):
     made = [(row, fakes) for row, fakes in zip(rows, empty_comparisons(rows), strict=True) if fakes]
     columns = list(zip(*((row.caption, *fakes) for row, fakes in made), strict=True))
     for name in scorers or ["cscorer"]:
-        heads = ScorerHeads.load(name)
+        heads = load_scorer_heads(name)
         features = ScorerFeatures(heads.config.backbone, None, None, untracked)
         features.encode_images(row.image for row, _ in made)
-        features.encode_captions(text for column in columns for text in column)
-        images = features.images(row.image for row, _ in made)
-        apt, *fakes = (
-            features.read(heads, texts).against(images).raw(heads.config.gamma) for texts in columns
-        )
+        judge = CScorerJudge(features, heads.to(features.device))
+        images = judge.prepare(row.image for row, _ in made)
+        apt, *fakes = (judge.details(texts, images.__getitem__, CAPTIONS_AT_ONCE)["raw"] for texts in columns)
         tautology, unrelated = (float(torch.mean((apt > fake).float())) for fake in fakes)
         print(f"{name}, {len(made)} similes: over tautologies {tautology:.3f}, unrelated {unrelated:.3f}")
 

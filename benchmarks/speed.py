@@ -101,15 +101,15 @@ def encoder(options):
     """How near the vision encoder runs to the rate of one large matrix product on this CPU."""
     for dtype in options.dtype:
         model = pipeline("imagination-captioning", device="cpu", dtype=dtype).model
-        trunk, tile = model.decoders.trunk, model.prepare(sample_pictures()[0]).trunk[None]
-        config, tokens = trunk.vision.config, trunk.vision.embeddings.num_patches
+        tower, tile = model.image_encoder, model.prepare(sample_pictures()[0]).trunk[None]
+        config, tokens = tower.vision.config, tower.vision.embeddings.num_patches
         width, wide = config.hidden_size, config.intermediate_size
         operations = config.num_hidden_layers * 4 * tokens * width * (2 * width + wide + tokens)
         square = torch.randn(2048, 2048, dtype=model.dtype)
-        trunk.encode(tile)
+        tower.encode(tile)
         seconds = Counter()
         for _ in range(3):
-            seconds["encoder"] += timed(partial(trunk.encode, tile))[0] / (3 * operations)
+            seconds["encoder"] += timed(partial(tower.encode, tile))[0] / (3 * operations)
             seconds["product"] += timed(lambda square=square: [square @ square for _ in range(6)])[0] / (
                 36 * 2048**3
             )

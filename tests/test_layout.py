@@ -1,33 +1,77 @@
-"""Imports go one way, as docs/architecture.md says."""
+"""Imports go downwards only, as docs/architecture.md says."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 import imagination_captioning
 
-PACKAGE = Path(imagination_captioning.__file__).parent
-LEVELS = {
-    "demo": 3,
-    "publishing": 3,
-    "reports": 2,
-    "training": 2,
-    "metrics": 1,
-    "data": 1,
-}  # the top level is 0
+SOURCE = Path(imagination_captioning.__file__).parents[1]
+LIBRARY, COMMAND = "imagination_captioning", "imagination_captioning_cli"
+TOP_LEVEL = {
+    *("__init__", "version", "hub", "configuration", "settings", "modeling", "pipeline", "selector"),
+    *("presets", "loading", "remote_code"),
+}
+# From the top down. The packages of one layer do not import each other.
+LAYERS = [
+    {COMMAND},
+    {"demo", "publishing"},
+    {"reports"},
+    {"training"},
+    {"features"},
+    {"metrics", "data"},
+    {"files"},
+    {"top level"},
+    {"decoders"},
+    {"scoring"},
+    {"decoding"},
+    {"backbones"},
+    {"pictures"},
+    {"text"},
+]
+DEPTHS = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
+FILES = {
+    ".".join(file.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): file
+    for package in (LIBRARY, COMMAND)
+    for file in (SOURCE / package).rglob("*.py")
+}
 
 
-def imports():
-    """Each module's subpackage and file, with each subpackage or top-level module that it imports from."""
-    for file in PACKAGE.rglob("*.py"):
-        package = ".".join(file.relative_to(PACKAGE.parent).parent.parts)
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                name = resolve_name("." * node.level + (node.module or node.names[0].name), package)
-                yield file.relative_to(PACKAGE), name.split(".")[1]
+def imports_of(module):
+    """Those of our modules that it imports, in functions and under TYPE_CHECKING too."""
+    package = ".".join(FILES[module].parent.relative_to(SOURCE).parts)
+    for node in ast.walk(ast.parse(FILES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (name if (name := f"{origin}.{each.name}") in FILES else origin for each in node.names)
 
 
-def test_no_module_imports_from_a_level_above_its_own():
-    found = list(imports())
-    assert (Path("demo/app.py"), "metrics") in found
-    assert not [(file, name) for file, name in found if LEVELS.get(name, 0) > LEVELS.get(file.parts[0], 0)]
+IMPORTS = {module: FILES.keys() & imports_of(module) for module in FILES}
+
+
+def package_of(module):
+    root, name, *_ = *module.split("."), "__init__"
+    return root if root == COMMAND else "top level" if name in TOP_LEVEL else name
+
+
+def test_every_module_has_its_place_in_a_layer():
+    assert set(map(package_of, FILES)) == DEPTHS.keys()
+
+
+def test_a_package_imports_only_from_the_layers_below_it():
+    crossings = {
+        (module, imported): DEPTHS[package_of(imported)] - DEPTHS[package_of(module)]
+        for module in FILES
+        for imported in IMPORTS[module]
+        if package_of(module) != package_of(imported)
+    }
+    assert (f"{LIBRARY}.demo.app", f"{LIBRARY}.metrics.cscorer") in crossings
+    assert [pair for pair, descent in crossings.items() if descent <= 0] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = list(TopologicalSorter(IMPORTS).static_order())  # which raises on a circle, and names it
+    assert order.index(f"{COMMAND}.caption.run") < order.index(f"{COMMAND}.caption.command")

@@ -38,9 +38,10 @@ from typer.testing import CliRunner
 from imagination_captioning import presets
 from imagination_captioning.backbones.linears import can_pack
 from imagination_captioning.backbones.memory import load_stock
+from imagination_captioning.decoding.rules.guarded import GuardedRules
+from imagination_captioning.decoding.rules.plain import PlainRules
 from imagination_captioning.metrics.parsing import DEFAULT_MODEL
 from imagination_captioning.pipeline import TASK
-from imagination_captioning.training.new_captioner import _DECODINGS
 from imagination_captioning.training.settings import TrainingSettings
 from imagination_captioning_cli.main import app
 
@@ -176,8 +177,8 @@ def hurried(patch):
         return replace(settings, width=32, layers=1) if flags.get("preset") == "paper" else settings
 
     patch.setattr(TrainingSettings, "resolve", classmethod(shortened))
-    for defaults in _DECODINGS.values():
-        patch.setitem(defaults, "max_caption_tokens", CAPTION_TOKENS)
+    for rules in (GuardedRules, PlainRules):
+        patch.setitem(rules.DEFAULTS, "max_caption_tokens", CAPTION_TOKENS)
     for name, value in {
         "reports.bootstrap.ROUNDS": 20,
         "reports.metric_table.figures.ROUNDS": 20,

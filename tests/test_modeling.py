@@ -11,8 +11,9 @@ from transformers import AutoConfig, AutoModel, Idefics3ForConditionalGeneration
 from imagination_captioning import ImaginationConfig, ImaginationModel, modeling, preset, sample_pictures
 from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
 from imagination_captioning.backbones.devices import best_dtype
-from imagination_captioning.backbones.trunk import Trunk
+from imagination_captioning.backbones.trunk import load_trunk
 from imagination_captioning.presets import ASSETS
+from imagination_captioning.text.avoided_words import AvoidedWords
 
 IMAGE = sample_pictures()[0]
 TOKENS = torch.tensor([[40, 300, 280, 61]])
@@ -41,7 +42,9 @@ def test_logits_are_those_of_the_stock_backbone_in_its_chat_format(tiny_pipeline
         f"<|im_start|>User:<fake_token_around_image><global-img>{'<image>' * 4}<fake_token_around_image>"
         f"{model.config.literal_prompt}<end_of_utterance>\nAssistant:"
     )
-    input_ids = torch.cat([torch.tensor([model.decoders.trunk.tokenize(chat, as_text=False)]), TOKENS], dim=1)
+    input_ids = torch.cat(
+        [torch.tensor([model.decoders.language_model.tokenize(chat, as_text=False)]), TOKENS], dim=1
+    )
     stock = Idefics3ForConditionalGeneration.from_pretrained(tiny_trunk.name)
     expected = stock(input_ids=input_ids, pixel_values=model.prepare(IMAGE).trunk[None, None]).logits
     torch.testing.assert_close(logits_of(model), expected[:, -4:], atol=1e-4, rtol=1e-4)
@@ -115,7 +118,11 @@ def test_a_chosen_dtype_reaches_both_backbones(monkeypatch, tiny_checkpoint, dty
     monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.float64)
     captioner = pipeline("imagination-captioning", model=tiny_checkpoint, dtype=dtype)
     model = captioner.model
-    found = {weight.dtype for part in (model.decoders, model.scorer) for weight in part.parameters()}
+    found = {
+        weight.dtype
+        for part in (model.image_encoder, model.decoders, model.scorer)
+        for weight in part.parameters()
+    }
     assert found == {getattr(torch, dtype) if isinstance(dtype, str) else dtype}
     assert captioner(IMAGE)[0]["simile"]["comparison"]
 
@@ -127,8 +134,8 @@ def test_a_trunk_in_shards_of_bfloat16_reads_as_the_stock_loader_reads_it(tiny_t
     load = Idefics3ForConditionalGeneration.from_pretrained
     load(tiny_trunk.name, dtype=torch.bfloat16).save_pretrained(tmp_path, max_shard_size="50KB")
     assert len(list(tmp_path.glob("*.safetensors"))) > 1
-    ours, stock = Trunk.load(Backbone(str(tmp_path))), load(tmp_path, dtype=torch.float32)
-    assert ours.language.embed_tokens.weight.dtype == torch.bfloat16
+    ours, stock = load_trunk(Backbone(str(tmp_path))).language_model, load(tmp_path, dtype=torch.float32)
+    assert ours.llama.embed_tokens.weight.dtype == torch.bfloat16
     torch.testing.assert_close(
         ours.head(ours.embed(TOKENS)), stock.lm_head(stock.get_input_embeddings()(TOKENS))
     )
@@ -147,13 +154,30 @@ def test_an_automatic_dtype_is_chosen_again_on_another_device(monkeypatch, tiny_
 def test_clip_can_score_in_place_of_siglip(tiny_checkpoint, tiny_clip):
     model = AutoModel.from_pretrained(tiny_checkpoint, dual_encoder=tiny_clip.name, dtype="float32")
     scores = model.scorer(model.prepare(IMAGE).scorer, ["a cat", "the red sky", "a cat"])
-    assert model.scorer.encoder.model.config.model_type == "clip"
+    assert model.dual_encoder.model.config.model_type == "clip"
     assert scores[0] == scores[2] != scores[1]
     assert all(0 < score < 1 for score in scores)
 
 
+def test_the_default_lists_the_words_that_a_config_without_any_avoids():
+    listed = AutoConfig.from_pretrained(preset("default")).avoided_words
+    expected = (
+        {"giant", "flying", "floating"},
+        {"bell", "scissor"},
+        {"face", "nose", "lip", "cheek", "chin"},
+    )
+    assert listed is not None
+    assert AvoidedWords.from_config(listed) == AvoidedWords.from_config(None) == expected
+
+
+@pytest.mark.parametrize("lists", [{"fillers": "giant"}, {"filler": ["giant"]}, ["giant"], {"fillers": [1]}])
+def test_malformed_avoided_words_are_refused(lists):
+    with pytest.raises(ValueError, match="avoided_words must map"):
+        ImaginationConfig(avoided_words=lists)
+
+
 def test_a_long_caption_is_cut_with_a_counted_warning(tiny_pipeline):
-    encoder = tiny_pipeline.model.scorer.encoder
+    encoder = tiny_pipeline.model.dual_encoder
     with pytest.warns(UserWarning, match="1 of 2 captions were cut"):
         encoder.warn_of_long(["a cat", " cat" * 300])
     cut, whole = encoder.read_texts([" cat" * 300, " cat" * 255])  # 255 words and the end token

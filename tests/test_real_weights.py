@@ -105,7 +105,7 @@ def test_the_score_tells_a_fitting_simile_from_a_stray_one(captioner):
 
 
 def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
-    trunk, image = captioner.model.decoders.trunk, load_image(IMAGES["cat"])
+    trunk, image = captioner.model.decoders.language_model, load_image(IMAGES["cat"])
     processor = AutoProcessor.from_pretrained(SMOLVLM.fetch())
     chat = "<|im_start|>User:<image>Describe it.<end_of_utterance>\nAssistant:"
     stock = processor(text=chat, images=[image], do_image_splitting=False, return_tensors="pt")
@@ -113,7 +113,7 @@ def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
     ours = trunk.prefix(trunk.embed(torch.tensor([[processor.image_token_id] * 64])), instruction)
     assert torch.equal(ours, trunk.embed(stock["input_ids"]))
     # The processor resamples twice, by way of 2048 px.
-    assert (trunk.prepare(image) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
+    assert (captioner.model.image_encoder.prepare(image) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
 
 
 def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):

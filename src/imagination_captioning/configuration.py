@@ -1,43 +1,26 @@
-"""What a checkpoint's config.json holds: its backbones, its kinds of decoder and scorer, and its defaults."""
+"""A captioner's config.json: its decoders, its scorer, and the pipeline's defaults."""
 
 from typing import Any
 
-from transformers import PreTrainedConfig
-
-from .backbones.backbone import SIGLIP, SMOLVLM
+from .backbones.backbone import SIGLIP, SMOLVLM, Backbone
+from .decoders.base import Decoders
+from .decoders.configuration import DecoderConfig
+from .decoders.kinds import DECODER_KINDS
+from .scoring.configuration import ScorerConfig
 
 FORMAT_VERSION = 1
 
-_DECODER_KINDS = ("prompted", "adapted", "paper")
-_DECODINGS = ("guarded", "plain")
 _SCORER_KINDS = ("cosine", "cscorer")
+_DUAL_ENCODER_FIELDS = ("dual_encoder", "dual_encoder_revision")
 _REMOTE_CODE_FIELDS = ("auto_map", "custom_pipelines")
 
 
-class ImaginationConfig(PreTrainedConfig):
+class ImaginationConfig(DecoderConfig):
     """The defaults are the `zero-shot` preset. docs/architecture.md describes each field."""
 
     model_type = "imagination-captioning"
 
     format_version: int = FORMAT_VERSION
-
-    decoder_kind: str = "prompted"
-    generators: int = 2  # 1 is the paper's 1GEN: one decoder for both styles
-    decoding: str = "guarded"
-    trunk: str = SMOLVLM.name  # for `paper`, the CLIP or SigLIP whose tower it has
-    trunk_revision: str | None = None
-    literal_prompt: str = "Describe this image in one sentence."
-    literal_first_words: str = "A An Two Three Four"
-    imaginative_prompt: str = "Describe this image with a funny, imaginative simile."
-    imaginative_opening: str = "The"
-    adapter_rank: int = 0
-    adapter_layers: int = 0
-    adapter_shapes: dict[str, list[int]] | None = None  # each projection's inputs and outputs
-    generator_width: int = 512
-    generator_layers: int = 8
-    generator_heads: int = 8
-    vocabulary: str = ""  # the words of `paper`, parted by spaces
-    tower_config: dict[str, Any] | None = None  # of a tower that was trained, and so is in the checkpoint
 
     scorer_kind: str = "cosine"
     dual_encoder: str = SIGLIP.name
@@ -46,43 +29,48 @@ class ImaginationConfig(PreTrainedConfig):
     score_slope: float = 13.18
     scorer_heads: dict[str, Any] | None = None  # the fields of a `ScorerConfig`
 
-    # The shape of an encoded image, which the checkpoint must know before it has the trunk.
-    picture_tokens: int = 64
-    hidden_size: int = 576
-
     threshold: float = 0.5
     guidance: float = 1.0
     num_candidates: int = 1
-    temperature: float = 1.0
     max_caption_tokens: int = 30
 
     def __post_init__(self, **kwargs: Any) -> None:
-        # An export names its own copy of our code. The package needs no trust in that, and must not pass
-        # the names on to a model that is saved without the copy.
-        if not self.is_remote_code():
+        # These fields of an export point to its own copy of our code. Unless that copy is what is running,
+        # they are dropped: the package then needs no `trust_remote_code`, and saves a plain checkpoint.
+        if self._auto_class is None:
             kwargs = {name: value for name, value in kwargs.items() if name not in _REMOTE_CODE_FIELDS}
         super().__post_init__(**kwargs)
-        kinds = self.decoder_kind, self.scorer_kind
-        is_known = self.decoder_kind in _DECODER_KINDS and self.scorer_kind in _SCORER_KINDS
+        is_known = self.decoder_kind in DECODER_KINDS and self.scorer_kind in _SCORER_KINDS
         if self.format_version > FORMAT_VERSION or not is_known:
             raise ValueError(
-                f"This checkpoint (format {self.format_version}, {kinds[0]} decoders, {kinds[1]} scorer) "
-                "needs a newer imagination-captioning."
+                f"This checkpoint (format {self.format_version}, {self.decoder_kind} decoders, "
+                f"{self.scorer_kind} scorer) needs a newer imagination-captioning."
             )
-        self._check_decoding()
+        self.decoders_class.check_config(self)
         commits = dict([SMOLVLM, SIGLIP])
         self.trunk_revision = self.trunk_revision or commits.get(self.trunk)
         self.dual_encoder_revision = self.dual_encoder_revision or commits.get(self.dual_encoder)
 
-    def _check_decoding(self) -> None:
-        if self.generators not in (1, 2):
-            raise ValueError(f"generators must be 1 or 2, not {self.generators!r}.")
-        if self.decoding not in _DECODINGS:
-            raise ValueError(f"decoding must be 'guarded' or 'plain', not {self.decoding!r}.")
-        if self.decoder_kind == "prompted" and (self.generators, self.decoding) != (2, "guarded"):
-            raise ValueError(
-                "Prompted decoders are untrained, so they need generators 2 and guarded decoding."
-            )
-        # The guarded rules must know a caption's style, and take for granted a vocabulary of all English.
-        if self.decoding == "guarded" and (self.generators == 1 or self.decoder_kind == "paper"):
-            raise ValueError("decoding must be 'plain' for 1GEN and for the paper's decoders.")
+    @property
+    def decoders_class(self) -> type[Decoders]:
+        return DECODER_KINDS[self.decoder_kind]
+
+    @property
+    def dual_encoder_backbone(self) -> Backbone:
+        return Backbone(self.dual_encoder, self.dual_encoder_revision)
+
+    def scorer_config(self) -> ScorerConfig:
+        """The config of the scorer inside this captioner. The cosine is a CScorer with no heads."""
+        backbone: dict[str, Any] = {name: getattr(self, name) for name in _DUAL_ENCODER_FIELDS}
+        if self.scorer_kind == "cscorer":
+            return ScorerConfig(**backbone, **self.scorer_heads or {})
+        # This config calibrates the cosine, and a scorer's calibrates (cosine + 1) / 2.
+        midpoint, slope = (self.score_midpoint + 1) / 2, 2 * self.score_slope
+        return ScorerConfig(**backbone, heads=0, score_midpoint=midpoint, score_slope=slope)
+
+
+def scorer_fields(scorer: ScorerConfig) -> dict[str, Any]:
+    """The fields of an `ImaginationConfig` that contains this scorer."""
+    heads = {name: getattr(scorer, name) for name in ScorerConfig.__annotations__}
+    backbone = {name: heads.pop(name) for name in _DUAL_ENCODER_FIELDS}
+    return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}

@@ -1,14 +1,17 @@
-"""Load the captioner that a user names, with an error that says what is wrong with it."""
+"""Load the captioner or the scorer that a user names, with an error that says what is wrong with it."""
 
 import torch
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 
+from .backbones.backbone import Backbone
 from .backbones.devices import usable_device
 from .configuration import ImaginationConfig
 from .modeling import ImaginationModel
 from .pipeline import ImaginationPipeline
-from .presets import DEFAULT_PRESET, find_model
+from .presets import DEFAULT_PRESET, find_model, find_scorer
+from .scoring.configuration import ScorerConfig
+from .scoring.heads import WEIGHTS_FILE, ScorerHeads
 
 
 def load_captioner(
@@ -26,3 +29,17 @@ def load_captioner(
         raise ValueError(f"{name}: its weights are damaged ({error}).") from error
     # On the device that a pipeline would take.
     return ImaginationPipeline(model=model, device=chosen, cuda_graph=cuda_graph).model
+
+
+def load_scorer_heads(name: str | None = None) -> ScorerHeads:
+    """From a scorer's or a captioner's folder or Hub id, or else the heads that ship with the package."""
+    folder = Backbone(find_scorer(name)).fetch()
+    stored, _ = PreTrainedConfig.get_config_dict(folder)
+    if stored.get("model_type") == ImaginationConfig.model_type:
+        heads, prefix = ScorerHeads(ImaginationConfig(**stored).scorer_config()), "heads."
+    elif stored.get("model_type") == ScorerConfig.model_type:
+        heads, prefix = ScorerHeads(ScorerConfig(**stored)), ""
+    else:
+        raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
+    heads.load_weights(folder / WEIGHTS_FILE, prefix)
+    return heads.eval()

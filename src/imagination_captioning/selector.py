@@ -1,6 +1,6 @@
 """Choose between an image's literal caption and its similes."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from .decoders.base import Candidates
 from .settings import Settings
@@ -8,7 +8,7 @@ from .text.similes import split_simile
 
 
 class Caption(TypedDict):
-    """What the pipeline gives. The keys of a decoder that was skipped are None."""
+    """What the pipeline returns. The keys of a decoder that was skipped are None."""
 
     generated_text: str
     style: str
@@ -18,8 +18,16 @@ class Caption(TypedDict):
     simile: dict[str, str] | None
 
 
-def select(candidates: Candidates, scores: list[float], settings: Settings) -> list[Caption]:
-    """The best scored similes, best first, each set against the threshold."""
+class Proposal(NamedTuple):
+    """One image's captions, and the score of each simile among them."""
+
+    candidates: Candidates
+    scores: list[float]
+
+
+def select(proposal: Proposal, settings: Settings) -> list[Caption]:
+    """A result for each of the best similes, best first. Only one above the threshold is chosen."""
+    candidates, scores = proposal
     if not candidates.imaginative:
         return [
             Caption(
@@ -40,7 +48,7 @@ def _choose(literal: str | None, imaginative: str, score: float, threshold: floa
         (imaginative, "imaginative") if literal is None or score > threshold else (literal, "literal")
     )
     simile = split_simile(imaginative)
-    assert simile is not None  # the decoder's rules see to it
+    assert simile is not None  # a draft cannot end without one
     return Caption(
         generated_text=text,
         style=style,

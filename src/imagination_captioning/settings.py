@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 from .configuration import ImaginationConfig
+from .decoders.request import Request
 from .text.anomalies import never_ends, stutters
 from .text.words import WORD
 
@@ -16,17 +17,10 @@ MAX_SUBJECT_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Settings:
-    """docs/caption.md describes each parameter."""
+class Settings(Request):
+    """What the decoders are asked to write, and the selector's threshold. See docs/caption.md."""
 
-    style: str
     threshold: float
-    subject: str | None
-    num_candidates: int
-    num_return_sequences: int
-    seed: int
-    guidance: float
-    max_new_tokens: int
 
     @classmethod
     def resolve(cls, config: ImaginationConfig, **given: Any) -> Self:
@@ -50,9 +44,7 @@ class Settings:
             "max_new_tokens": config.max_caption_tokens,
         }
         settings = cls(**defaults | given)
-        is_free = config.generators == 1 and settings.style == "auto" and not settings.subject
-        if is_free and settings.num_candidates > 1:
-            raise ValueError("1GEN writes one caption, of the style that it likes. For more, set style.")
+        config.decoders_class.check_request(config, settings)
         return settings
 
     def __post_init__(self) -> None:

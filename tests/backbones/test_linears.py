@@ -102,7 +102,7 @@ def in_int8(tiny_checkpoint):
 
 def test_int8_reaches_the_encoders_and_gives_sound_captions(in_int8):
     model = in_int8.model
-    for part in (model.decoders.trunk.vision, model.scorer.encoder):
+    for part in (model.image_encoder.vision, model.dual_encoder):
         kinds = {type(each) for each in part.modules() if isinstance(each, FrozenLinear)}
         assert kinds == {Int8Linear}
     for (result,) in in_int8(IMAGES):

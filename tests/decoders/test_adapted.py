@@ -11,7 +11,7 @@ from transformers import AutoModel, DynamicCache, Idefics3ForConditionalGenerati
 from imagination_captioning import sample_pictures
 from imagination_captioning.decoding.rules.drafts import GRACE_TOKENS, STOP
 from imagination_captioning.decoding.rules.guarded import GuardedLiteralDraft, GuardedSimileDraft
-from imagination_captioning.text.comparisons import is_insulting, is_tautology, shortlist
+from imagination_captioning.text.comparisons import is_tautology
 from imagination_captioning.text.similes import split_simile
 
 IMAGES = sample_pictures()[:3]
@@ -24,7 +24,7 @@ def captioner(tiny_captioner):
 
 
 def features_of(model):
-    return model.decoders.trunk.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
+    return model.image_encoder.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
 
 
 def write(draft, text):
@@ -54,7 +54,7 @@ def test_logits_are_the_stock_trunks_with_one_adapter_merged_in_after_the_prefix
     captioner, tiny_trunk, decoder, style
 ):
     model, stock = captioner.model, Idefics3ForConditionalGeneration.from_pretrained(tiny_trunk.name)
-    trunk, features, tokens = model.decoders.trunk, features_of(model)[:1], [40, 300, 280]
+    trunk, features, tokens = model.decoders.language_model, features_of(model)[:1], [40, 300, 280]
     *instruction, cue = trunk.instruction(model.config.literal_prompt)
     language, own = (
         stock.model.text_model,
@@ -143,7 +143,7 @@ def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, s
     ],
 )
 def test_a_learnt_draft_refuses(written, refused):
-    draft = write(GuardedSimileDraft("", 30), written)
+    draft = write(GuardedSimileDraft("", 30, fillers={"flying"}), written)
     assert draft.allows(" red")
     assert not draft.allows(refused)
 
@@ -165,47 +165,6 @@ def test_guidance_moves_the_similes_and_not_the_literal_caption(captioner):
 
 def test_an_action_may_be_compared_to_a_clause():
     assert write(GuardedSimileDraft("", 30), "The boy holds the racket as if it were a guitar").allows(STOP)
-
-
-@pytest.mark.parametrize(
-    ("subject", "comparison", "expected"),
-    [
-        ("The two women", "whales", True),
-        ("His round belly", "a drum", True),
-        ("The grey rock", "a whale", False),
-    ],
-)
-def test_only_a_person_can_be_insulted(subject, comparison, expected):
-    assert is_insulting(subject, comparison) == expected
-
-
-def test_the_shortlist_drops_faults_and_takes_them_back_only_to_make_up_the_number():
-    apt, echo = "The clouds look like sheep.", "The hill looks like a barn."
-    tautology, insult = "The haystack looks like two haystacks.", "The man looks like a toad."
-    similes, literal = [insult, tautology, echo, apt, apt], "A barn on a hill."
-    assert shortlist(similes, [1] * 5, literal, 1) == [apt]
-    assert shortlist(similes, [1] * 5, literal, 4) == [apt, apt, echo, tautology]
-    assert shortlist([insult, tautology], [1, 1], literal, 1) == [tautology]
-
-
-@pytest.mark.parametrize(
-    "weaker",
-    ["The kite dives as if it were late.", "The boy in red looks like a tulip.", "The hats look like bells."],
-)
-def test_the_shortlist_takes_a_thing_before_an_action_a_whole_figure_or_a_stock_phrase(weaker):
-    thing = "The boy's kite looks like a stingray."
-    assert shortlist([weaker, thing], [1, 0.01], "A boy with a kite.", 1) == [thing]
-    assert shortlist([weaker, thing], [1, 0.01], "A boy with a stingray.", 1) == [weaker]
-
-
-def test_the_shortlist_leaves_a_persons_face_alone():
-    similes = ["Her face looks like a cake.", "The rock face looks like a cake."]
-    assert shortlist(similes, [1, 1], "", 1) == similes[1:]
-
-
-def test_the_shortlist_drops_a_guess():
-    similes = ["The hill looks like a shoe.", "The clouds look like sheep.", "The lake looks like a mirror."]
-    assert shortlist(similes, [0.001, 0.05, 0.03], "", 1) == similes[1:]
 
 
 @pytest.mark.parametrize("subject", ["", "The sky"])

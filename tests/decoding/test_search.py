@@ -42,13 +42,13 @@ def dictate(draft, text, probability=0.0):
 
 def test_captions_packed_behind_one_prefix_get_the_logits_that_each_gets_alone(tiny_pipeline):
     model = tiny_pipeline.model
-    decoders, trunk, styles = model.decoders, model.decoders.trunk, ["literal", "imaginative"]
-    features = trunk.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
+    decoders, trunk, styles = model.decoders, model.decoders.language_model, ["literal", "imaginative"]
+    features = model.image_encoder.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
     tags = torch.tensor([[0, 0], [1, 1], [1, 2]])  # decoder and caption
     tokens = torch.randint(5, 300, (len(IMAGES), 3, 6), generator=torch.Generator().manual_seed(0))
 
     cache = PackedCache(trunk)
-    cache.start(features, [decoders._prompt(style) for style in styles])
+    cache.start(features, [decoders.prompt(style) for style in styles])
     steps = [cache.extend(step, tags.expand(len(IMAGES), -1, -1)) for step in tokens.unbind(-1)]
     packed = trunk.head(torch.stack(steps, dim=2))
 
@@ -58,15 +58,17 @@ def test_captions_packed_behind_one_prefix_get_the_logits_that_each_gets_alone(t
 
 
 def test_an_image_is_encoded_and_read_once_for_all_its_captions(tiny_pipeline):
-    trunk, tiles, steps = tiny_pipeline.model.decoders.trunk, [], []
+    model, tiles, steps = tiny_pipeline.model, [], []
     with (
-        trunk.vision.register_forward_pre_hook(lambda _, args: tiles.append(len(args[0]))),
-        trunk.language.register_forward_pre_hook(lambda _, args: steps.append(len(args[0]))),
+        model.image_encoder.vision.register_forward_pre_hook(lambda _, args: tiles.append(len(args[0]))),
+        model.decoders.language_model.llama.register_forward_pre_hook(
+            lambda _, args: steps.append(len(args[0]))
+        ),
     ):
         tiny_pipeline(IMAGES, num_candidates=4, guidance=0)
     assert sum(tiles) == len(IMAGES)
     prefix, _, *written = steps
-    assert prefix == len(IMAGES) * trunk.prefix(torch.zeros(1, 4, 32), []).shape[1]
+    assert prefix == len(IMAGES) * model.decoders.language_model.prefix(torch.zeros(1, 4, 32), []).shape[1]
     # Then one token for each caption that is not finished, and no padding.
     assert written[0] == 5 * len(IMAGES) > written[-1]
     assert written == sorted(written, reverse=True)
@@ -75,7 +77,7 @@ def test_an_image_is_encoded_and_read_once_for_all_its_captions(tiny_pipeline):
 def test_the_average_image_is_read_once_and_again_when_it_changes(tiny_checkpoint):
     captioner = pipeline("imagination-captioning", model=tiny_checkpoint, dtype="float32", device="cpu")
     passes = []
-    captioner.model.decoders.trunk.language.register_forward_hook(lambda *_: passes.append(1))
+    captioner.model.decoders.language_model.llama.register_forward_hook(lambda *_: passes.append(1))
     first, passes_at_first = captioner(IMAGES[0]), len(passes)
     assert captioner(IMAGES[0]) == first
     assert len(passes) == 2 * passes_at_first - 1

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
 from imagination_captioning.backbones.dual_encoder import DualEncoder
-from imagination_captioning.backbones.trunk import Trunk
+from imagination_captioning.backbones.trunk import TrunkEncoder
 from imagination_captioning.features.caption_cache import CaptionCache
 from imagination_captioning.features.feature_cache import (
     DualEncoderFeatures,
@@ -38,7 +38,7 @@ def statuses(cache, images, **options):
 
 
 def assert_cached_features_are_the_backbones(trunk_backbone, dual_backbone, images, root):
-    trunk, dual = Trunk.load(trunk_backbone), DualEncoder.load(dual_backbone)
+    trunk, dual = TrunkEncoder.load(trunk_backbone), DualEncoder.load(dual_backbone)
     for cache, model, encode in (
         (TrunkFeatures(trunk_backbone, root), trunk, trunk.encode),
         (DualEncoderFeatures(dual_backbone, root), dual, dual.embed_images),

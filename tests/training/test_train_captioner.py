@@ -13,7 +13,7 @@ from scorer_data import THINGS
 from transformers import pipeline
 from typer.testing import CliRunner
 
-from imagination_captioning.backbones.trunk import Trunk
+from imagination_captioning.backbones.trunk import TrunkEncoder
 from imagination_captioning.metrics.cscorer import cscorer
 from imagination_captioning.training import captioner_task
 from imagination_captioning.training.loop import Loop
@@ -102,6 +102,24 @@ def test_a_run_is_not_replaced_by_one_that_lacks_its_optional_setting(train):
         train(max_steps=1)
 
 
+def test_a_checkpoint_avoids_its_own_words_and_a_fine_tune_does_not_inherit_them(
+    tiny_captioner, captioner_settings, colours, tmp_path
+):
+    def comparison(model):
+        (result,) = load(model)(colours / "test-cat.png", num_candidates=1, guidance=0)
+        return result["simile"]["comparison"].split()
+
+    word = comparison(tiny_captioner)[1]
+    config = shutil.copytree(tiny_captioner, tmp_path / "start") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"avoided_words": {"fillers": [word]}}))
+    assert word not in comparison(config.parent)
+
+    settings = {name: value for name, value in captioner_settings.items() if name != "trunk"}
+    own = {"start_from": config.parent, "output": tmp_path / "tuned", "max_steps": 1, "learning_rate": 0}
+    train_captioner(CaptionerSettings.resolve(**settings | own))
+    assert word in comparison(tmp_path / "tuned")
+
+
 def test_too_few_images_leave_the_threshold_alone(tiny_captioner):
     assert json.loads((tiny_captioner / "config.json").read_text())["threshold"] == 0.5
 
@@ -115,7 +133,7 @@ def test_the_card_counts_the_captions_and_names_no_folder(tiny_captioner, colour
 
 def test_a_stopped_run_resumes_to_the_same_weights_and_encodes_nothing(train, tmp_path, monkeypatch):
     whole, step = train("whole"), Loop._step
-    monkeypatch.delattr(Trunk, "encode")
+    monkeypatch.delattr(TrunkEncoder, "encode")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Loop, "_step", lambda *given: 1 / 0 if given[-1] == 5 else step(*given))
         train(save_every=4)

@@ -119,14 +119,12 @@ def test_a_trained_tower_is_in_the_checkpoint_to_the_last_bit(train, colours, tm
     assert 1e-7 < moved < 1e-6  # six steps at the paper's rate
 
     model = load(tmp_path / "out").model
-    torch.testing.assert_close(
-        model.decoders.trunk.vision.state_dict(prefix="tower."), stored, rtol=0, atol=0
-    )
+    torch.testing.assert_close(model.image_encoder.vision.state_dict(prefix="tower."), stored, rtol=0, atol=0)
     train("frozen", trunk=folder)
     frozen = load(tmp_path / "frozen").model
     assert frozen.tower is None
     pixels = model.prepare(colours / "test-cat.png").trunk[None]
-    ours, theirs = (each.decoders.trunk.encode(pixels) for each in (model, frozen))
+    ours, theirs = (each.image_encoder.encode(pixels) for each in (model, frozen))
     torch.testing.assert_close(ours, theirs, atol=1e-2, rtol=0)
 
 
@@ -134,7 +132,7 @@ def test_training_the_tower_leaves_the_scorers_alone(train, tiny_siglip, tiny_pa
     train(trunk=tiny_siglip.name, train_tower=True, tower_learning_rate=0.01)
     model, other = load(tmp_path / "out").model, load(tiny_paper).model
     torch.testing.assert_close(model.scorer.state_dict(), other.scorer.state_dict(), rtol=0, atol=0)
-    ours, scorers = model.decoders.trunk.vision, model.scorer.encoder.model.vision_model
+    ours, scorers = model.image_encoder.vision, model.dual_encoder.model.vision_model
     assert not torch.allclose(ours.post_layernorm.bias, scorers.post_layernorm.bias, atol=1e-3)
 
 
@@ -186,7 +184,7 @@ def test_an_adapted_1gen_has_one_adapter_for_both_styles(train, captioner_settin
 def test_a_limit_draws_the_same_images_for_every_model(train, tmp_path):
     for generators in (1, 2):
         train(str(generators), generators=generators, limit=4, max_steps=1)
-        assert "On 4 pictures" in (tmp_path / f"{generators}/README.md").read_text()
+        assert "On 4 images" in (tmp_path / f"{generators}/README.md").read_text()
     one, two = (json.loads((tmp_path / name / "training.json").read_text())["identity"] for name in "12")
     assert one["data"] == two["data"]
 

@@ -1,7 +1,7 @@
 """A frozen CLIP or SigLIP, which puts images and captions in one space."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Self
 
 import torch
@@ -11,6 +11,7 @@ from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel, PreTrainedT
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from .backbone import Backbone, quiet_loading
+from .batches import batched
 from .caption_features import CaptionFeatures, token_roles
 from .linears import swap_linears
 from .memory import load_stock
@@ -43,6 +44,10 @@ class DualEncoder(nn.Module):
             tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
             return cls(model, tokenizer, AutoImageProcessor.from_pretrained(folder, backend="pil"))
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.model.dtype
+
     def prepare(self, image: Image.Image) -> Tensor:
         """An RGB image as the backbone was trained to see it: `[3, size, size]`."""
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
@@ -74,6 +79,12 @@ class DualEncoder(nn.Module):
             roles = token_roles(text, encoding.offsets[:length])
             features.append(CaptionFeatures(embedding, own[:length], roles))
         return features
+
+    def caption_batches(self, texts: Sequence[str], batch_size: int) -> Iterator[CaptionFeatures]:
+        """The features of `texts`, in padded batches."""
+        self.warn_of_long(texts)
+        for batch in batched(texts, batch_size):
+            yield CaptionFeatures.stack(self.read_texts(batch), self.model.device)
 
     def warn_of_long(self, texts: Collection[str]) -> None:
         """One warning, which counts the texts that will be cut."""

@@ -27,7 +27,7 @@ Attend: TypeAlias = Callable[[int, Tensor], Tensor]
 Changes: TypeAlias = Mapping[str, Callable[[Tensor, Tensor], Tensor]]
 
 
-class Language(nn.Module):
+class Llama(nn.Module):
     def __init__(self, stock: Any) -> None:
         """It takes the layers out of `stock`, one at a time, so that no weight is in memory twice."""
         super().__init__()

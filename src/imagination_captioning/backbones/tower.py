@@ -9,40 +9,41 @@ from transformers import AutoConfig, AutoModel
 
 from .backbone import Backbone
 from .dual_encoder import DualEncoder
+from .image_encoder import ImageEncoder
 
 
-class Tower(nn.Module):
-    def __init__(self, vision: nn.Module, processor: Any) -> None:
+class Tower(ImageEncoder):
+    def __init__(self, vision: nn.Module, processor: Any, is_pretrained: bool = True) -> None:
         super().__init__()
         self.vision: Any = vision
         self.processor = processor
+        self.is_pretrained = is_pretrained
 
     @classmethod
-    def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
-        return cls.of(DualEncoder.load(backbone, dtype, **hub_options))
+    def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32) -> Self:
+        return cls.of(DualEncoder.load(backbone, dtype))
 
     @classmethod
     def of(cls, encoder: DualEncoder) -> Self:
-        """It shares the encoder's weights."""
+        """The dual encoder's own tower, whose weights it shares."""
         return cls(encoder.model.vision_model, encoder.processor)
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Of an encoded image: 197 by 768 for CLIP ViT-B/16, and 196 by 768 for SigLIP base."""
+        """197 by 768 for CLIP ViT-B/16, and 196 by 768 for SigLIP base."""
         return self.vision.embeddings.num_positions, self.vision.config.hidden_size
 
     def prepare(self, image: Image.Image) -> Tensor:
-        """An RGB image as the backbone was trained to see it: `[3, size, size]`."""
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
 
     def encode(self, pixels: Tensor) -> Tensor:
-        """`[images, 3, size, size]` to `[images, tokens, width]`, after the last layer norm."""
+        """The states of all tokens, after the last layer norm."""
         states = self.vision(pixels.to(self.vision.device, self.vision.dtype)).last_hidden_state
         is_clip = self.vision.config.model_type == "clip_vision_model"  # it norms only its class token
         return self.vision.post_layernorm(states) if is_clip else states
 
     def blueprint(self) -> dict[str, Any]:
-        """What `empty_vision` takes. SigLIP's pooling head is left out, since it would get no gradient."""
+        """The config for `empty_vision`, without SigLIP's pooling head, which would get no gradient."""
         fields = self.vision.config.to_dict() | {"vision_use_head": False, "dtype": "float32"}
         return {name: value for name, value in fields.items() if not name.startswith("_")}
 

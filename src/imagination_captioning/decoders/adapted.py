@@ -1,41 +1,84 @@
-"""The literal and the imaginative decoder of `default`: one frozen trunk and one prompt, two adapters."""
+"""The decoders of `default`: one frozen language model and one prompt, with an adapter for each style."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..backbones.trunk import Trunk
-from ..configuration import ImaginationConfig
-from ..decoding.rules.drafts import PIECE
-from ..decoding.rules.plain import PLAIN_PIECE
+from ..backbones.backbone import SMOLVLM, backbone_named
+from ..backbones.image_encoder import ImageEncoder
+from ..backbones.language_model import LanguageModel
+from ..backbones.loader import BackboneLoader
+from ..backbones.trunk import load_trunk
+from ..decoding.rules.base import Rules
+from ..decoding.rules.guarded import GuardedRules
+from ..decoding.rules.plain import PlainRules
 from ..decoding.tagged_cache import PADDING
-from ..decoding.vocabulary import TrunkVocabulary
+from ..decoding.vocabulary import SubwordVocabulary
 from .adapters import Adapters
+from .base import Decoders
+from .configuration import DecoderConfig
+from .graphed_cache import GraphedCache, Graphs
 from .packed_cache import PackedCache
 from .trained import Tokenized, TrainedDecoders, shifted
 
 
 class AdaptedDecoders(TrainedDecoders):
-    trunk: Trunk
+    KIND = "adapted"
 
-    def __init__(self, config: ImaginationConfig, trunk: Trunk, adapters: Adapters) -> None:
-        usable = PLAIN_PIECE if config.decoding == "plain" else PIECE
-        super().__init__(config, trunk, TrunkVocabulary(trunk, usable))
+    def __init__(self, config: DecoderConfig, language_model: LanguageModel, adapters: Adapters) -> None:
+        super().__init__(config)
+        adapters.check_fit(language_model.llama)
+        self.language_model = language_model
         self.adapters = adapters
-        adapters.check_fit(trunk.language)
+        self.vocabulary = SubwordVocabulary(language_model, self.rules.PIECE)
         # The prompt's last token goes through the adapter, or both decoders would open with the same word.
-        *self._instruction, self._cue = trunk.instruction(config.literal_prompt)
+        *self._instruction, self._cue = language_model.instruction(config.literal_prompt)
+
+    @classmethod
+    def rule_sets(cls, generators: int) -> Mapping[str, type[Rules]]:
+        return {"guarded": GuardedRules, "plain": PlainRules} if generators == 2 else {"plain": PlainRules}
+
+    @classmethod
+    def new_fields(cls, trunk: str | None, captions: Sequence[str], rank: int) -> dict[str, Any]:
+        backbone = backbone_named(trunk, SMOLVLM).pinned()
+        image_encoder, language_model = load_trunk(backbone)
+        return {
+            **cls._backbone_fields(backbone, image_encoder),
+            "adapter_rank": rank,
+            "adapter_layers": len(language_model.llama.layers),
+            "adapter_shapes": language_model.llama.shapes,
+        }
+
+    @classmethod
+    def new_weights(cls, config: DecoderConfig) -> dict[str, nn.Module]:
+        return {"adapters": Adapters(config)}
+
+    @classmethod
+    def assemble(
+        cls, config: DecoderConfig, weights: Mapping[str, Any], backbones: BackboneLoader
+    ) -> tuple[ImageEncoder, Decoders]:
+        image_encoder, language_model = backbones.trunk(config.trunk_backbone)
+        return image_encoder, cls(config, language_model, weights["adapters"])
+
+    @property
+    def trainable(self) -> nn.Module:
+        return self.adapters
+
+    def describe(self, trunk: str) -> str:
+        return f"is an adapter of rank {self.adapters.rank} on the frozen `{trunk}`"
 
     def read(self, features: Tensor, captions: Sequence[Tokenized]) -> Tensor:
-        cache = self._new_cache()
+        cache = self.new_cache()
         with torch.no_grad():  # no adapter acts on the prefix
             cache.start(features, [])
         tokens, tags = cache.pack([shifted(own, self._cue) for own in captions])
         return cache.logits(cache.extend(tokens, tags)[tags[..., 0] != PADDING])
 
-    def _prompt(self, style: str) -> list[int]:
+    def prompt(self, style: str) -> list[int]:
         return [self._cue]
 
-    def _new_cache(self) -> PackedCache:
-        return PackedCache(self.trunk, self._instruction, self.adapters)
+    def new_cache(self, graphs: Graphs | None = None) -> PackedCache:
+        parts = self.language_model, self._instruction, self.adapters
+        return GraphedCache(graphs, *parts) if graphs else PackedCache(*parts)

@@ -11,14 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..backbones.llama import FUSED, Changes, Language
-from ..configuration import ImaginationConfig
+from ..backbones.llama import FUSED, Changes, Llama
+from .configuration import DecoderConfig
 
 _SCALE = 2.0
 
 
 class Adapters(nn.Module):
-    def __init__(self, config: ImaginationConfig) -> None:
+    def __init__(self, config: DecoderConfig) -> None:
         super().__init__()
         self.rank, self.count = config.adapter_rank, config.generators
         shapes = config.adapter_shapes or {}
@@ -29,10 +29,10 @@ class Adapters(nn.Module):
             for _ in range(config.adapter_layers)
         )
 
-    def check_fit(self, language: Language) -> None:
-        if len(language.layers) != len(self.layers):
+    def check_fit(self, llama: Llama) -> None:
+        if len(llama.layers) != len(self.layers):
             raise ValueError(
-                f"The adapters fit a trunk of {len(self.layers)} layers, not {len(language.layers)}."
+                f"The adapters fit a trunk of {len(self.layers)} layers, not {len(llama.layers)}."
             )
 
 

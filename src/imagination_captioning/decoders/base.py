@@ -1,24 +1,29 @@
-"""What the literal and the imaginative decoder do, whichever kind they are: write from one encoding."""
+"""What every kind of decoder does: write an image's literal caption and its similes from one encoding.
+
+The class methods say what a kind needs from a config and a checkpoint, so other code need not ask its kind.
+"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ..backbones.tower import Tower
-from ..backbones.trunk import Trunk
-from ..configuration import ImaginationConfig
-from ..decoding.rules.drafts import Draft
+from ..backbones.image_encoder import ImageEncoder
+from ..backbones.loader import BackboneLoader
+from ..decoding.rules.base import Rules
 from ..decoding.search import Beam, decode
 from ..decoding.tagged_cache import TaggedCache
 from ..decoding.vocabulary import Vocabulary
-from ..settings import Settings, check_choice
-from .graphed_cache import GraphedCache, Graphs
-from .packed_cache import PackedCache
+from ..text.avoided_words import AvoidedWords
+from .configuration import DecoderConfig
+from .graphed_cache import Graphs
+from .request import Request
 
 LITERAL, IMAGINATIVE = range(2)
+DECODINGS = ("guarded", "plain")
 
 
 class Candidates(NamedTuple):
@@ -29,84 +34,127 @@ class Candidates(NamedTuple):
 
 
 class Decoders(nn.Module, ABC):
-    def __init__(self, config: ImaginationConfig, trunk: Trunk | Tower, vocabulary: Vocabulary) -> None:
+    KIND: ClassVar[str]  # its `decoder_kind`
+    WRONG_DECODING: ClassVar[str]  # the error for a `decoding` that is not among its `rule_sets`
+
+    vocabulary: Vocabulary
+
+    def __init__(self, config: DecoderConfig) -> None:
         super().__init__()
         self.config = config
-        self.trunk = trunk
-        self.vocabulary = vocabulary
         self.graphs: Graphs | None = None
+
+    @classmethod
+    @abstractmethod
+    def rule_sets(cls, generators: int) -> Mapping[str, type[Rules]]:
+        """The rules that it can write under, by the value of `decoding`. The first is the default."""
+
+    @classmethod
+    def check_config(cls, config: DecoderConfig) -> None:
+        if config.generators not in (1, 2):
+            raise ValueError(f"generators must be 1 or 2, not {config.generators!r}.")
+        if config.decoding not in DECODINGS:
+            raise ValueError(f"decoding must be 'guarded' or 'plain', not {config.decoding!r}.")
+        if config.decoding not in cls.rule_sets(config.generators):
+            raise ValueError(cls.WRONG_DECODING)
+        AvoidedWords.from_config(config.avoided_words)
+
+    @classmethod
+    def check_request(cls, config: DecoderConfig, request: Request) -> None:
+        """Refuse what these decoders cannot write. No weights are needed, so a mistake costs no waiting."""
+
+    @classmethod
+    def new_weights(cls, config: DecoderConfig) -> dict[str, nn.Module]:
+        """The modules that a checkpoint stores for this kind, by their names in it."""
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def assemble(
+        cls, config: DecoderConfig, weights: Mapping[str, nn.Module], backbones: BackboneLoader
+    ) -> tuple[ImageEncoder, "Decoders"]:
+        """Join the modules of `new_weights` to the frozen backbone."""
+
+    @property
+    def writes_both_styles(self) -> bool:
+        """Whether an image gets a caption in each style, for the selector to choose between."""
+        return True
+
+    @property
+    def rules(self) -> Rules:
+        config = self.config
+        kind = self.rule_sets(config.generators)[config.decoding]
+        return kind(config.literal_first_words.split(), AvoidedWords.from_config(config.avoided_words))
 
     def use_cuda_graph(self, device: torch.device) -> None:
         """From now on, replay each step of decoding. The weights must then neither change nor move."""
-        if not isinstance(self.trunk, Trunk):
-            raise ValueError("cuda_graph does not work with the paper's decoders.")
         if device.type != "cuda":
             raise ValueError(f"cuda_graph needs a CUDA device, and the model is on {device}.")
         self.graphs = Graphs()
 
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
         """One decoder's logits after each of `tokens`: `[images, n, vocabulary]`."""
-        check_choice("style", style, Candidates._fields)
-        cache = self._new_cache()
-        cache.start(features, [self._prompt(style) if each == style else [] for each in Candidates._fields])
+        cache = self.new_cache()
+        cache.start(features, [self.prompt(style) if each == style else [] for each in Candidates._fields])
         tags = torch.tensor([Candidates._fields.index(style), 0]).expand(*tokens.shape, -1)
         return cache.logits(cache.extend(tokens, tags))
 
-    def write(self, features: Tensor, average_picture: Tensor, settings: Settings) -> list[Candidates]:
-        """Every caption that `settings` asks for, of every image, in one batch."""
-        opening = " ".join((settings.subject or self.config.imaginative_opening).split()).rstrip(" .,;:!?")
+    def write(self, features: Tensor, average_image: Tensor, request: Request) -> list[Candidates]:
+        """Every caption that `request` asks for, of every image, in one batch."""
+        opening = " ".join((request.subject or self.config.imaginative_opening).split()).rstrip(" .,;:!?")
+        rules = self.rules
         prompts: list[list[int]] = [[], []]
         beams: list[list[Beam]] = [[] for _ in features]
-        if settings.style != "imaginative":
-            prompts[LITERAL] = self._prompt("literal")
-            beams = [own + self._literal_beams(settings) for own in beams]
-        if settings.style != "literal":
-            prompts[IMAGINATIVE] = self._prompt("imaginative") + self.vocabulary.tokenize(
+        if request.style != "imaginative":
+            prompts[LITERAL] = self.prompt("literal")
+            beams = [own + self._literal_beams(rules, request) for own in beams]
+        if request.style != "literal":
+            prompts[IMAGINATIVE] = self.prompt("imaginative") + self.vocabulary.tokenize(
                 f" {opening}".rstrip()
             )
-            beams = [own + self._simile_beams(opening, settings) for own in beams]
-        self._decode(features, average_picture, prompts, beams, settings)
-        return [self._candidates(own, settings) for own in beams]
+            beams = [own + self._simile_beams(rules, opening, request) for own in beams]
+        decode(
+            self.new_cache(self.graphs),
+            self.vocabulary,
+            features,
+            average_image,
+            prompts,
+            beams,
+            request.guidance,
+        )
+        return [self._candidates(rules, own, request) for own in beams]
 
-    def _decode(
-        self,
-        features: Tensor,
-        average: Tensor,
-        prompts: list[list[int]],
-        beams: list[list[Beam]],
-        settings: Settings,
-    ) -> None:
-        cache = self._new_cache()
-        if self.graphs and isinstance(cache, PackedCache):
-            cache = GraphedCache(cache, self.graphs)
-        decode(cache, self.vocabulary, features, average, prompts, beams, settings.guidance)
+    @abstractmethod
+    def prompt(self, style: str) -> list[int]:
+        """The tokens that only this style's decoder reads before it writes."""
 
-    def _candidates(self, beams: list[Beam], settings: Settings) -> Candidates:
-        """What is handed on of one image's finished beams."""
-        return Candidates(*([beam.draft.text for beam in beams if beam.decoder == each] for each in range(2)))
+    @abstractmethod
+    def new_cache(self, graphs: Graphs | None = None) -> TaggedCache:
+        """An empty key-value cache. With `graphs`, its steps are recorded there and replayed."""
 
-    def _literal_beams(self, settings: Settings) -> list[Beam]:
-        """Nothing ranks literal captions, so the likeliest comes first. Others are sampled if asked for."""
-        extra = randoms(settings)[1 : settings.num_return_sequences] if settings.style == "literal" else []
+    def _literal_beams(self, rules: Rules, request: Request) -> list[Beam]:
+        """Nothing ranks literal captions, so the greedy one comes first. Others are sampled if asked for."""
+        extra = request.samplers()[1 : request.num_return_sequences] if request.style == "literal" else []
         return [
-            Beam(LITERAL, self._literal_draft(settings.max_new_tokens), random) for random in [None, *extra]
+            Beam(LITERAL, rules.literal_draft(request.max_new_tokens), random) for random in [None, *extra]
         ]
 
-    @abstractmethod
-    def _literal_draft(self, max_tokens: int) -> Draft: ...
+    def _simile_beams(self, rules: Rules, opening: str, request: Request) -> list[Beam]:
+        return [
+            Beam(
+                IMAGINATIVE,
+                rules.simile_draft(opening, request.max_new_tokens),
+                random,
+                self.config.temperature,
+            )
+            for random in self._simile_samplers(request)
+        ]
 
-    @abstractmethod
-    def _simile_beams(self, opening: str, settings: Settings) -> list[Beam]:
-        """A beam for each candidate of one image."""
+    def _simile_samplers(self, request: Request) -> Sequence[Random | None]:
+        """One for each candidate, or None for a greedy one."""
+        return [None, *request.samplers()[1:]]
 
-    @abstractmethod
-    def _prompt(self, style: str) -> list[int]:
-        """The tokens that this decoder alone reads before it writes."""
-
-    @abstractmethod
-    def _new_cache(self) -> TaggedCache: ...
-
-
-def randoms(settings: Settings) -> list[Random]:
-    """Each candidate has a generator of its own, so that what it draws does not depend on the batch."""
-    return [Random(f"{settings.seed}/{number}") for number in range(settings.num_candidates)]
+    def _candidates(self, rules: Rules, beams: list[Beam], request: Request) -> Candidates:
+        literal = [beam.draft.text for beam in beams if beam.decoder == LITERAL]
+        similes = [beam.draft for beam in beams if beam.decoder == IMAGINATIVE]
+        return Candidates(literal, rules.shortlist(similes, " ".join(literal), request.num_return_sequences))

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 import torch
 from torch import Tensor, nn
 
+from ..backbones.language_model import LanguageModel
 from ..decoding.tagged_cache import PADDING
-from .adapters import FusedAdapters
+from .adapters import Adapters, FusedAdapters
 from .packed_cache import PackedCache
 
 _LEAST_ROOM = 256  # tokens; it doubles from there, so that few shapes ever occur
@@ -57,10 +58,14 @@ class Graphs(threading.local):
 class GraphedCache(PackedCache):
     """It drops no finished sequence and skips no padding. The prefix and the prompts are read as ever."""
 
-    def __init__(self, plain: PackedCache, graphs: Graphs) -> None:
-        """It takes the place of `plain`, which has read nothing yet."""
-        super().__init__(plain.trunk, plain._instruction)
-        self._adapters = plain._adapters
+    def __init__(
+        self,
+        graphs: Graphs,
+        model: LanguageModel,
+        instruction: Sequence[int] = (),
+        adapters: Adapters | None = None,
+    ) -> None:
+        super().__init__(model, instruction, adapters)
         self._recordings = graphs.recordings
         self._live: list[int] = []  # the sequences that the caller still has, once steps have begun
         self._width = 0
@@ -108,6 +113,6 @@ class GraphedCache(PackedCache):
 
         def step() -> Tensor:
             changes = self._changes(decoders.flatten())
-            return self._run(key_values, self.trunk.embed(tokens), visible, slots, changes)
+            return self._run(key_values, self._model.embed(tokens), visible, slots, changes)
 
         return Recording(record(step, tokens.device), inputs, key_values, self._adapters)

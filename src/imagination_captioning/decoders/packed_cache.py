@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
+from ..backbones.language_model import LanguageModel
 from ..backbones.llama import Changes
 from ..backbones.memory import release_freed_memory
-from ..backbones.trunk import Trunk
 from ..decoding.tagged_cache import PADDING, SHARED, TaggedCache
 from .adapters import Adapters, FusedAdapters
 
@@ -20,22 +20,22 @@ _ROOM_AT_ONCE = 64  # tokens
 _LAYERS_AT_ONCE = 8
 
 # Every batch is set against the same average image. So each trunk keeps its prefix and its memories.
-_averages: WeakKeyDictionary[Trunk, tuple[Tensor, list[Tensor]]] = WeakKeyDictionary()
+_averages: WeakKeyDictionary[LanguageModel, tuple[Tensor, list[Tensor]]] = WeakKeyDictionary()
 
 
 class PackedCache(TaggedCache):
     """Every decoder reads `instruction` after the image. `adapters` act on the decoders' own tokens."""
 
     def __init__(
-        self, trunk: Trunk, instruction: Sequence[int] = (), adapters: Adapters | None = None
+        self, model: LanguageModel, instruction: Sequence[int] = (), adapters: Adapters | None = None
     ) -> None:
-        self.trunk = trunk
+        self._model = model
         self._instruction = instruction
         self._adapters = FusedAdapters(adapters) if adapters else None
         self._key_values: list[Tensor] = []  # each layer's `[images, key and value heads, room, head width]`
 
     def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
-        prefix = self.trunk.prefix(features, self._instruction)
+        prefix = self._model.prefix(features, self._instruction)
         self._key_values = self._prefill(prefix)
         if average is not None:
             averages = self._prefill_average(average)
@@ -52,7 +52,7 @@ class PackedCache(TaggedCache):
         return self._read(tokens, tags)
 
     def logits(self, states: Tensor) -> Tensor:
-        return self.trunk.head(states)
+        return self._model.head(states)
 
     def _select(self, index: Tensor) -> None:
         if len(index) < len(self._key_values[0]):
@@ -62,18 +62,18 @@ class PackedCache(TaggedCache):
 
     def _prefill(self, prefix: Tensor) -> list[Tensor]:
         """The memories of `[images, length, width]`, on which no adapter acts."""
-        language, (images, length, _) = self.trunk.language, prefix.shape
-        shape = images, 2 * language.key_heads, length, language.head_width
-        key_values = [prefix.new_zeros(shape) for _ in language.layers]
+        llama, (images, length, _) = self._model.llama, prefix.shape
+        shape = images, 2 * llama.key_heads, length, llama.head_width
+        key_values = [prefix.new_zeros(shape) for _ in llama.layers]
         visible = prefix.new_ones(images, length, length, dtype=torch.bool).tril()
         self._run(key_values, prefix, visible, torch.arange(length, device=prefix.device))
         return key_values
 
     def _prefill_average(self, average: Tensor) -> list[Tensor]:
-        prefix = self.trunk.prefix(average[None], self._instruction)
-        known, key_values = _averages.get(self.trunk, (prefix[:0], []))
+        prefix = self._model.prefix(average[None], self._instruction)
+        known, key_values = _averages.get(self._model, (prefix[:0], []))
         if (known.device, known.dtype) != (prefix.device, prefix.dtype) or not known.equal(prefix):
-            _, key_values = _averages[self.trunk] = prefix, self._prefill(prefix)
+            _, key_values = _averages[self._model] = prefix, self._prefill(prefix)
         return key_values
 
     def _read(self, tokens: Tensor, tags: Tensor) -> Tensor:
@@ -87,7 +87,7 @@ class PackedCache(TaggedCache):
             self._resize(length + _ROOM_AT_ONCE)
         return self._run(
             self._key_values,
-            self.trunk.embed(tokens),
+            self._model.embed(tokens),
             visible,
             torch.arange(length - tokens.shape[1], length, device=device),
             self._changes(decoders[real].to(device)),
@@ -125,9 +125,9 @@ class PackedCache(TaggedCache):
         `visible` is `[images, n, length]`. If `real` says which of all the tokens are not padding, only
         those are computed. Nothing here waits for the device, so that a CUDA graph can record it.
         """
-        language, (images, n, length) = self.trunk.language, visible.shape
+        llama, (images, n, length) = self._model.llama, visible.shape
         # The query heads that share a key head line up as if they were more tokens, so no key is copied.
-        group = language.query_heads // language.key_heads
+        group = llama.query_heads // llama.key_heads
         mask = torch.where(visible, 0.0, -torch.inf).to(embeddings.dtype).repeat(1, group, 1)[:, None]
 
         def flat(rows: Tensor) -> Tensor:
@@ -140,12 +140,12 @@ class PackedCache(TaggedCache):
 
         def attend(layer: int, heads: Tensor) -> Tensor:
             rows = in_rows(heads).transpose(1, 2)  # [images, heads, n, head width]
-            queries, news = rows.split([language.query_heads, 2 * language.key_heads], 1)
+            queries, news = rows.split([llama.query_heads, 2 * llama.key_heads], 1)
             cached = key_values[layer].index_copy_(2, slots, news.to(embeddings.dtype))
             keys, values = cached[:, :, :length].chunk(2, 1)
-            lined_up = queries.reshape(images, language.key_heads, group * n, -1)
+            lined_up = queries.reshape(images, llama.key_heads, group * n, -1)
             mixed = nn.functional.scaled_dot_product_attention(lined_up, keys, values, mask)
             return flat(mixed.reshape(queries.shape).transpose(1, 2).flatten(2))
 
         places = visible.sum(-1) - 1  # a token's place is the number of tokens that it follows
-        return in_rows(language(flat(embeddings), flat(places), attend, changes))
+        return in_rows(llama(flat(embeddings), flat(places), attend, changes))

@@ -1,38 +1,49 @@
-"""The literal and the imaginative decoder of `zero-shot`: one frozen trunk, asked two different things."""
+"""The decoders of `zero-shot`: one frozen language model, with a different prompt for each style."""
 
-from ..backbones.trunk import Trunk
-from ..configuration import ImaginationConfig
-from ..decoding.rules.drafts import PIECE, LiteralDraft
-from ..decoding.rules.zero_shot import ZeroShotSimileDraft
-from ..decoding.search import Beam
-from ..decoding.vocabulary import TrunkVocabulary
-from ..settings import Settings
-from .base import IMAGINATIVE, Decoders, randoms
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from torch import nn
+
+from ..backbones.image_encoder import ImageEncoder
+from ..backbones.language_model import LanguageModel
+from ..backbones.loader import BackboneLoader
+from ..decoding.rules.base import Rules
+from ..decoding.rules.zero_shot import ZeroShotRules
+from ..decoding.vocabulary import SubwordVocabulary
+from .base import Decoders
+from .configuration import DecoderConfig
+from .graphed_cache import GraphedCache, Graphs
 from .packed_cache import PackedCache
+from .request import Request
 
 
 class PromptedDecoders(Decoders):
-    trunk: Trunk
+    KIND = "prompted"
+    WRONG_DECODING = "Prompted decoders are untrained, so they need generators 2 and guarded decoding."
 
-    def __init__(self, config: ImaginationConfig, trunk: Trunk) -> None:
-        super().__init__(config, trunk, TrunkVocabulary(trunk, PIECE))
+    def __init__(self, config: DecoderConfig, language_model: LanguageModel) -> None:
+        super().__init__(config)
+        self.language_model = language_model
+        self.vocabulary = SubwordVocabulary(language_model, self.rules.PIECE)
 
-    def _literal_draft(self, max_tokens: int) -> LiteralDraft:
-        return LiteralDraft(self.config.literal_first_words.split(), max_tokens)
+    @classmethod
+    def rule_sets(cls, generators: int) -> Mapping[str, type[Rules]]:
+        return {"guarded": ZeroShotRules} if generators == 2 else {}
 
-    def _simile_beams(self, opening: str, settings: Settings) -> list[Beam]:
-        return [
-            Beam(
-                IMAGINATIVE,
-                ZeroShotSimileDraft(opening, settings.max_new_tokens),
-                random,
-                self.config.temperature,
-            )
-            for random in (randoms(settings) if settings.num_candidates > 1 else [None])
-        ]
+    @classmethod
+    def assemble(
+        cls, config: DecoderConfig, weights: Mapping[str, nn.Module], backbones: BackboneLoader
+    ) -> tuple[ImageEncoder, Decoders]:
+        image_encoder, language_model = backbones.trunk(config.trunk_backbone)
+        return image_encoder, cls(config, language_model)
 
-    def _prompt(self, style: str) -> list[int]:
-        return self.trunk.instruction(getattr(self.config, f"{style}_prompt"))
+    def prompt(self, style: str) -> list[int]:
+        return self.language_model.instruction(getattr(self.config, f"{style}_prompt"))
 
-    def _new_cache(self) -> PackedCache:
-        return PackedCache(self.trunk)
+    def new_cache(self, graphs: Graphs | None = None) -> PackedCache:
+        return GraphedCache(graphs, self.language_model) if graphs else PackedCache(self.language_model)
+
+    def _simile_samplers(self, request: Request) -> Sequence[Random | None]:
+        """A single candidate is greedy. Of several, all are sampled."""
+        return request.samplers() if request.num_candidates > 1 else [None]

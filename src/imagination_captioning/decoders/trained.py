@@ -1,78 +1,131 @@
-"""What trained decoders share: teacher forcing, two ways of decoding, and 1GEN."""
+"""What the trained kinds of decoder share: what training needs of them, and the paper's 1GEN.
+
+In 1GEN, one set of weights learns both styles and chooses between them itself.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, ClassVar
 
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..decoding.rules.drafts import Draft
-from ..decoding.rules.guarded import GuardedLiteralDraft, GuardedSimileDraft
-from ..decoding.rules.plain import PlainDraft, PlainLiteralDraft, PlainSimileDraft
-from ..decoding.search import Beam
-from ..settings import Settings
-from ..text.comparisons import shortlist
+from ..backbones.backbone import Backbone
+from ..backbones.image_encoder import ImageEncoder
+from ..decoding.rules.plain import PlainDraft
+from ..decoding.search import Beam, decode
 from ..text.similes import is_imaginative
-from .base import IMAGINATIVE, LITERAL, Candidates, Decoders, randoms
+from .base import IMAGINATIVE, LITERAL, Candidates, Decoders
+from .configuration import DecoderConfig
+from .request import Request
 
 Tokens = Sequence[int]
 Tokenized = Sequence[tuple[int, Tokens]]  # an image's captions, each with its decoder
 
+_MAX_LEARNT_TOKENS = 96  # the rest of a longer caption is left out of the loss
+
 
 class TrainedDecoders(Decoders):
-    """In 1GEN, both decoders are the same weights."""
+    # The guarded rules must know a caption's style, and need a vocabulary that covers all of English.
+    WRONG_DECODING = "decoding must be 'plain' for 1GEN and for the paper's decoders."
+    FLOAT32_WEIGHTS: ClassVar[tuple[str, ...]] = ()  # prefixes of those that float16 would not store well
+
+    @classmethod
+    @abstractmethod
+    def new_fields(
+        cls, trunk: str | None, captions: Sequence[str], *args: Any, **sizes: Any
+    ) -> dict[str, Any]:
+        """The config of untrained decoders of these `sizes`, which will learn `captions`."""
+
+    @classmethod
+    def check_request(cls, config: DecoderConfig, request: Request) -> None:
+        if config.generators == 1 and _leaves_the_style_open(request) and request.num_candidates > 1:
+            raise ValueError("1GEN writes one caption, of the style that it likes. For more, set style.")
+
+    @property
+    @abstractmethod
+    def trainable(self) -> nn.Module:
+        """The weights that training changes."""
+
+    @property
+    def writes_both_styles(self) -> bool:
+        return self.config.generators > 1
+
+    @abstractmethod
+    def describe(self, trunk: str) -> str:
+        """For a model card, the rest of a sentence that begins "Each decoder"."""
+
+    def tokenize(self, captions: Sequence[str]) -> Tokenized:
+        """Each caption's tokens, with the decoder that learns it."""
+        return [
+            (
+                IMAGINATIVE if is_imaginative(caption) else LITERAL,
+                self.vocabulary.tokenize(f" {caption}")[:_MAX_LEARNT_TOKENS],
+            )
+            for caption in captions
+        ]
+
+    def initialise(self, captions: Sequence[str]) -> None:
+        """Give untrained weights a starting point that suits the training captions."""
 
     @abstractmethod
     def read(self, features: Tensor, captions: Sequence[Tokenized]) -> Tensor:
         """Teacher forcing. Each image is read once, for all its captions.
 
-        Gives the logits for each of their tokens, in their order: `[tokens, vocabulary]`.
+        Returns the logits for each of their tokens, in their order: `[tokens, vocabulary]`.
         """
 
-    def write(self, features: Tensor, average_picture: Tensor, settings: Settings) -> list[Candidates]:
-        """Unless its style is forced, 1GEN writes one caption, in the style that it likes."""
-        if self.config.generators > 1 or settings.style != "auto":
-            return super().write(features, average_picture, settings)
-        if settings.subject:
-            return super().write(features, average_picture, replace(settings, style="imaginative"))
-        drafts = [PlainDraft("", settings.max_new_tokens) for _ in features]
-        beams = [[Beam(LITERAL, draft)] for draft in drafts]
-        self._decode(features, average_picture, [self._prompt("literal")], beams, settings)
+    def loss_divisors(self, tokens: Sequence[int]) -> list[int]:
+        """What each style's summed loss is divided by, given its number of tokens.
+
+        Two decoders weigh the same. 1GEN has one mean over all tokens, so the commoner style weighs more.
+        """
+        return [2 * count if self.writes_both_styles else sum(tokens) for count in tokens]
+
+    def write(self, features: Tensor, average_image: Tensor, request: Request) -> list[Candidates]:
+        if self.writes_both_styles:
+            return super().write(features, average_image, request)
+        if not _leaves_the_style_open(request):
+            forced = replace(request, style="imaginative") if request.subject else request
+            return super().write(features, average_image, forced)
+        drafts = [PlainDraft("", request.max_new_tokens) for _ in features]
+        prompts, beams = [self.prompt("literal")], [[Beam(LITERAL, draft)] for draft in drafts]
+        decode(
+            self.new_cache(self.graphs),
+            self.vocabulary,
+            features,
+            average_image,
+            prompts,
+            beams,
+            request.guidance,
+        )
         texts = (draft.text for draft in drafts)
         return [Candidates([], [text]) if is_imaginative(text) else Candidates([text], []) for text in texts]
 
-    @property
-    def _is_plain(self) -> bool:
-        return self.config.decoding == "plain"
-
-    def _candidates(self, beams: list[Beam], settings: Settings) -> Candidates:
-        """Under the guarded rules, only the similes that are worth scoring."""
-        literal, similes = super()._candidates(beams, settings)
-        if not self._is_plain:
-            confidence = [
-                beam.draft.confidence for beam in beams if isinstance(beam.draft, GuardedSimileDraft)
-            ]
-            similes = shortlist(similes, confidence, " ".join(literal), settings.num_return_sequences)
-        return Candidates(literal, similes)
-
-    def _literal_draft(self, max_tokens: int) -> Draft:
-        if self._is_plain:
-            return PlainLiteralDraft("", max_tokens)
-        return GuardedLiteralDraft(self.config.literal_first_words.split(), max_tokens)
-
-    def _simile_beams(self, opening: str, settings: Settings) -> list[Beam]:
-        """The likeliest simile is always among the candidates."""
-        draft = PlainSimileDraft if self._is_plain else GuardedSimileDraft
-        return [
-            Beam(IMAGINATIVE, draft(opening, settings.max_new_tokens), random, self.config.temperature)
-            for random in [None, *randoms(settings)[1:]]
-        ]
+    @classmethod
+    def _backbone_fields(cls, trunk: Backbone, image_encoder: ImageEncoder) -> dict[str, Any]:
+        """The part of `new_fields` that every trained kind has. None needs an opening forced on it."""
+        tokens, width = image_encoder.shape
+        return {
+            "decoder_kind": cls.KIND,
+            "trunk": trunk.name,
+            "trunk_revision": trunk.revision,
+            "picture_tokens": tokens,
+            "hidden_size": width,
+            "literal_first_words": "",
+            "imaginative_prompt": "",
+            "imaginative_opening": "",
+        }
 
 
 def shifted(captions: Tokenized, first: int) -> list[tuple[int, int, int]]:
-    """What is read to foretell one image's captions: each token before, with its decoder and caption."""
+    """The inputs for teacher forcing: each caption shifted right, as (token, decoder, caption's number)."""
     return [
         (token, decoder, number)
         for number, (decoder, tokens) in enumerate(captions)
         for token in (first, *tokens[:-1])
     ]
+
+
+def _leaves_the_style_open(request: Request) -> bool:
+    return request.style == "auto" and not request.subject

@@ -33,7 +33,7 @@ def decode(
     cache: TaggedCache,
     vocabulary: Vocabulary,
     features: Tensor,
-    average_picture: Tensor,
+    average_image: Tensor,
     prompts: list[list[int]],
     beams: list[list[Beam]],
     guidance: float,
@@ -48,7 +48,7 @@ def decode(
     guided = [[beam for beam in own if beam.draft.IS_GUIDED] for own in beams]
     if guidance and any(guided):
         behind = [*range(len(beams)), *[len(beams)] * len(beams)]
-        sequences, states = beams + guided, cache.start(features, prompts, average_picture)[behind]
+        sequences, states = beams + guided, cache.start(features, prompts, average_image)[behind]
         cache.select(behind)
     else:
         sequences, states = beams, cache.start(features, prompts)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from ..backbones.trunk import Trunk
+from ..backbones.language_model import LanguageModel
 from .rules.drafts import STOP
 
 
@@ -25,6 +25,10 @@ class Vocabulary(ABC):
     @abstractmethod
     def tokenize(self, text: str) -> list[int]: ...
 
+    def unknown_words(self, captions: Iterable[str]) -> set[str]:
+        """The words of `captions` that it cannot spell."""
+        return set()
+
     def log_probabilities(self, logits: Tensor) -> Tensor:
         """Log-probabilities. Every way to end counts as a stop, and unusable tokens get -inf."""
         self._stops, self._unusable = self._stops.to(logits.device), self._unusable.to(logits.device)
@@ -37,18 +41,18 @@ class Vocabulary(ABC):
         return [self._tokens[piece] for piece in pieces if piece in self._tokens]
 
 
-class TrunkVocabulary(Vocabulary):
-    """Those of the trunk's tokens that match `usable`."""
+class SubwordVocabulary(Vocabulary):
+    """The language model's tokens that match `usable`."""
 
-    def __init__(self, trunk: Trunk, usable: re.Pattern[str]) -> None:
-        tokens = [[token] for token in range(len(trunk.tokenizer))]
-        texts = trunk.tokenizer.backend_tokenizer.decode_batch(tokens, skip_special_tokens=False)
+    def __init__(self, model: LanguageModel, usable: re.Pattern[str]) -> None:
+        tokens = [[token] for token in range(len(model.tokenizer))]
+        texts = model.tokenizer.backend_tokenizer.decode_batch(tokens, skip_special_tokens=False)
         super().__init__(
             {token: text for token, text in enumerate(texts) if usable.fullmatch(text) or text == STOP},
-            [trunk.end_token, *(token for token, text in enumerate(texts) if text in (STOP, "!"))],
-            trunk.head.out_features,
+            [model.end_token, *(token for token, text in enumerate(texts) if text in (STOP, "!"))],
+            model.head.out_features,
         )
-        self._trunk = trunk
+        self._model = model
 
     def tokenize(self, text: str) -> list[int]:
-        return self._trunk.tokenize(text)
+        return self._model.tokenize(text)

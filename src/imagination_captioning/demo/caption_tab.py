@@ -4,11 +4,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import gradio as gr
-import torch
 
-from ..decoders.base import Candidates
 from ..modeling import ImaginationModel
-from ..selector import Caption, select
+from ..selector import Caption, Proposal, select
 from ..settings import MAX_SUBJECT_CHARACTERS, Settings, check_number
 from .image_box import ImageBox, open_image
 from .messages import explained
@@ -22,8 +20,7 @@ MAX_CANDIDATES = 16  # others are waiting
 class Written(NamedTuple):
     """All that the model gave for one user's image, so that the choice can be made again without it."""
 
-    candidates: Candidates
-    scores: list[float]
+    proposal: Proposal
     settings: Settings
 
 
@@ -36,16 +33,13 @@ def caption_tab(model: ImaginationModel) -> None:
         return model.caption([model.prepare(open_image(picture))])[0][0]
 
     @explained()
-    @torch.inference_mode()
     def write(image: Upload | None, subject: str | None, count: int, seed: int | None) -> Written:
         check_number("Candidates", count, 1, max(MAX_CANDIDATES, defaults.num_candidates), whole=True)
         settings = Settings.resolve(
             model.config, subject=(subject or "").strip() or None, num_candidates=count, seed=seed
         )
-        (encoded,) = model.encode([model.prepare(open_image(image))], settings)
-        (candidates,) = model.decoders.write(encoded.features[None], model.average_picture, settings)
-        (scores,) = model.scorer.against([encoded.embedding], [candidates.imaginative])
-        return Written(candidates, scores, settings)
+        (proposal,) = model.propose(model.encode([model.prepare(open_image(image))], settings), settings)
+        return Written(proposal, settings)
 
     written = gr.State()
     with gr.Row():
@@ -107,12 +101,10 @@ def _show(written: Written | None, threshold: float | None) -> tuple[str, str]:
     """The two captions, and the other candidates."""
     if written is None:
         return render("hint", "Drop a picture or click a sample, and its captions appear here."), ""
-    candidates, scores, settings = written
+    proposal, settings = written
     threshold = min(max(threshold or 0, 0), 1)  # while a user types in the slider's box, it may hold anything
     tried = settings.num_candidates
-    best, *rest = select(
-        candidates, scores, replace(settings, threshold=threshold, num_return_sequences=tried)
-    )
+    best, *rest = select(proposal, replace(settings, threshold=threshold, num_return_sequences=tried))
     others = {each["imaginative"]: each for each in rest if each["imaginative"] != best["imaginative"]}
     listed = render("other_candidates", list(others.values()), tried) if tried > 1 else ""
     return render("captions", best, threshold), listed

@@ -22,8 +22,9 @@ from torch import Tensor
 from ..backbones.backbone import Backbone
 from ..backbones.devices import dtype_named, name_of_dtype, usable_device
 from ..backbones.dual_encoder import DualEncoder
+from ..backbones.image_encoder import ImageEncoder
 from ..backbones.tower import Tower
-from ..backbones.trunk import Trunk
+from ..backbones.trunk import TrunkEncoder
 from ..files.atomic import atomic_path
 from ..pictures.images import load_image
 from .legacy_entries import was_computed_in_bfloat16
@@ -56,7 +57,7 @@ class FeatureFiles:
     """
 
     KIND: ClassVar[str]
-    MODEL: ClassVar[type[Trunk | Tower | DualEncoder]]
+    MODEL: ClassVar[type[ImageEncoder | DualEncoder]]
     MAIN_TENSOR: ClassVar[str] = "features"
 
     def __init__(
@@ -161,7 +162,7 @@ class TrunkFeatures(FeatureCache):
     """The tokens that the decoders read: `[64, 576]` for SmolVLM-256M."""
 
     KIND = "trunk"
-    MODEL = Trunk
+    MODEL = TrunkEncoder
     STORED_AS = torch.float16  # finer than the bfloat16 that the backbone was trained in, at the same size
 
     def _encode(self, pixels: Tensor) -> Tensor:

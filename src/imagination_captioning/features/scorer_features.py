@@ -1,19 +1,19 @@
-"""The cached features of a scorer's images and captions, and the readings that heads make of them."""
+"""The cached features of images and captions, which a judge can read in place of a dual encoder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import torch
+from torch import Tensor
 
 from ..backbones.backbone import Backbone
+from ..backbones.batches import batched
 from ..backbones.caption_features import CaptionFeatures
 from ..backbones.progress import Track
-from ..scoring.heads import Readings, ScorerHeads
 from .caption_cache import CaptionCache
 from .feature_cache import DualEncoderFeatures
 from .image_features import ImageFeatures
 
-_CAPTIONS_AT_ONCE = 256
+CAPTIONS_AT_ONCE = 256  # a batch of cached captions
 
 
 class ScorerFeatures(ImageFeatures):
@@ -34,8 +34,11 @@ class ScorerFeatures(ImageFeatures):
     def captions(self, captions: Iterable[str]) -> CaptionFeatures:
         return CaptionFeatures.stack([self._captions[caption] for caption in captions], self.device)
 
-    @torch.no_grad()
-    def read(self, heads: ScorerHeads, captions: Sequence[str]) -> Readings:
-        starts = range(0, len(captions), _CAPTIONS_AT_ONCE)
-        batches = [heads(self.captions(captions[start : start + _CAPTIONS_AT_ONCE])) for start in starts]
-        return Readings(*map(torch.cat, zip(*batches, strict=True)))
+    def embed_images(self, paths: Iterable[str]) -> Tensor:
+        """The embeddings of images that `encode_images` has read: `[images, width]`."""
+        return self.images(paths)
+
+    def caption_batches(self, texts: Sequence[str], batch_size: int) -> Iterator[CaptionFeatures]:
+        """The features of `texts`, in padded batches. Those that the cache lacks are encoded first."""
+        self.encode_captions(texts)
+        return map(self.captions, batched(texts, batch_size))

@@ -72,7 +72,7 @@ class ClipScorer(PairScorer):
         theirs = [[prompt(caption, self._prefix) for caption in group] for group in references]
         with spooled_vectors() as embeddings, spooled_vectors() as texts:
             keys = self._encoder.images(images, len(own), embeddings, self._on_error, track)
-            self._encoder.texts(filter(None, chain(own, *theirs)), texts, lambda read: read.embedding, track)
+            self._encoder.texts(filter(None, chain(own, *theirs)), texts, track)
             rows = []
             for text, key, group in zip(own, keys, theirs, strict=True):
                 scores = (0.0, 0.0) if key else (math.nan, math.nan)

@@ -7,21 +7,19 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from ..backbones.caption_features import CaptionFeatures, plain_caption
 from ..backbones.progress import Track
+from ..loading import load_scorer_heads
 from ..pictures.images import ImageSource
-from ..scoring.heads import Readings, ScorerHeads
-from ..text.words import WORD
+from ..scoring.cscorer import CScorerJudge
+from ..scoring.heads import ScorerHeads
 from .base import signature
 from .encoding import Encoder, spooled_vectors
 from .image_metric import ImageMetric, PairScorer, Row, columns_of, mean_of
 
 __all__ = ["CScorer", "Scorer", "cscorer"]
 
-# score, raw, subject, predicate, penalty
-_UNREAD = [math.nan] * 5
+_COLUMNS = ("score", "raw", "subject", "predicate", "penalty")  # of a `Row`
 
 
 def cscorer(predictions: Iterable[str], images: Iterable[ImageSource], **options: Any) -> dict[str, Any]:
@@ -40,10 +38,10 @@ class Scorer(PairScorer):
         batch_size: int | None = None,
         on_error: str = "raise",
     ) -> None:
-        heads = ScorerHeads.load(os.fspath(model) if model else None)
+        heads = load_scorer_heads(os.fspath(model) if model else None)
         self.config = heads.config
         self._encoder = Encoder(self.config.backbone, device, dtype, batch_size)
-        self._heads = heads.to(self._encoder.device)
+        self._judge = CScorerJudge(self._encoder.model, heads.to(self._encoder.device))
         self._on_error = on_error
         self._signature = signature("cscorer", **self._encoder.settings(), **heads_settings(heads))
 
@@ -51,15 +49,18 @@ class Scorer(PairScorer):
     def rows(
         self, predictions: list[str], images: Iterable[ImageSource], references: list[list[str]], track: Track
     ) -> list[Row]:
-        texts = [plain_caption(caption) for caption in predictions]
-        with spooled_vectors() as pictures, spooled_vectors() as readings:
-            keys = self._encoder.images(images, len(texts), pictures, self._on_error, track)
-            wanted = (text for text, key in zip(texts, keys, strict=True) if key and WORD.search(text))
-            self._encoder.texts(wanted, readings, self._read, track)
-            return [
-                self._row(readings.get(text), pictures[key]) if key else _UNREAD
-                for text, key in zip(texts, keys, strict=True)
-            ]
+        with spooled_vectors() as embeddings:
+            keys = self._encoder.images(images, len(predictions), embeddings, self._on_error, track)
+            readable = [index for index, key in enumerate(keys) if key]
+            details = self._judge.details(
+                [predictions[index] for index in readable],
+                lambda pair: embeddings[keys[readable[pair]]].double(),
+                self._encoder.batch_size,
+                track,
+            )
+        rows = torch.full((len(keys), len(_COLUMNS)), math.nan, dtype=torch.float64)
+        rows[readable] = torch.stack([details[name] for name in _COLUMNS], dim=1)
+        return rows.tolist()
 
     def summary(self, rows: list[Row]) -> dict[str, Any]:
         scores, raw, subject, predicate, penalty = columns_of(rows)
@@ -73,18 +74,6 @@ class Scorer(PairScorer):
             "weak_parts": [self._weak_parts(*row[2:]) for row in rows],
             "signature": self._signature,
         }
-
-    def _read(self, captions: CaptionFeatures) -> Tensor:
-        subject, predicate, penalty_logit = self._heads(captions)
-        return torch.cat([subject, predicate, penalty_logit[:, None]], dim=1)
-
-    def _row(self, reading: Tensor | None, image: Tensor) -> Row:
-        if reading is None:  # a caption with no words
-            return [0.0, -self.config.gamma, 0.0, 0.0, 1.0]
-        subject, predicate = reading[:-1].double().chunk(2)
-        parts = Readings(subject, predicate, reading[-1].double()).against(image)
-        raw = parts.raw(self.config.gamma)
-        return [float(value) for value in (self._heads.score(raw), raw, *parts)]
 
     def _weak_parts(self, subject: float, predicate: float, penalty: float) -> list[str]:
         """Those that are more like a fake's than a real caption's."""

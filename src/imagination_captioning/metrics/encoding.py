@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Hashable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..backbones.backbone import Backbone
-from ..backbones.caption_features import CaptionFeatures
+from ..backbones.batches import batched
 from ..backbones.devices import usable_device
 from ..backbones.dual_encoder import DualEncoder
 from ..backbones.progress import Track
@@ -37,9 +37,6 @@ class Vectors:
         self._file.seek(self._offsets[key])
         return torch.frombuffer(bytearray(self._file.read(self._size)), dtype=torch.float32)
 
-    def get(self, key: Hashable) -> Tensor | None:
-        return self[key] if key in self._offsets else None
-
     def add(self, keys: Iterable[Hashable], vectors: Tensor) -> None:
         for key, vector in zip(keys, vectors.cpu().numpy(), strict=True):
             self._offsets[key] = self._file.seek(0, os.SEEK_END)
@@ -62,7 +59,7 @@ class Encoder:
         check_number("batch_size", self.batch_size, 1, 4096, whole=True)
         self.backbone = backbone.pinned()
         self.dtype = dtype
-        self._model = DualEncoder.load(self.backbone, getattr(torch, dtype)).to(self.device)
+        self.model = DualEncoder.load(self.backbone, getattr(torch, dtype)).to(self.device)
 
     def images(
         self, images: Iterable[ImageSource], count: int, into: Vectors, on_error: str, track: Track
@@ -85,11 +82,11 @@ class Encoder:
                 return None
             key = hashlib.sha256(b"%d:" % opened.width + opened.tobytes()).digest()
             if key not in into and key not in waiting:
-                waiting[key] = self._model.prepare(opened)
+                waiting[key] = self.model.prepare(opened)
             return key
 
         def flush() -> None:
-            into.add(waiting, self._model.embed_images(torch.stack(list(waiting.values()))))
+            into.add(waiting, self.model.embed_images(torch.stack(list(waiting.values()))))
             waiting.clear()
 
         for image in track(images, count, "Pictures"):
@@ -108,16 +105,13 @@ class Encoder:
             flush()
         return keys
 
-    def texts(
-        self, texts: Iterable[str], into: Vectors, keep: Callable[[CaptionFeatures], Tensor], track: Track
-    ) -> None:
-        """Store, under each text, the vector that `keep` makes of its features."""
-        distinct: Sequence[str] = list(dict.fromkeys(texts))
-        self._model.warn_of_long(distinct)
-        starts = range(0, len(distinct), self.batch_size)
-        for start in track(starts, len(starts), "Caption batches"):
-            batch = distinct[start : start + self.batch_size]
-            into.add(batch, keep(CaptionFeatures.stack(self._model.read_texts(batch), self.device)))
+    def texts(self, texts: Iterable[str], into: Vectors, track: Track) -> None:
+        """Store each text's embedding in `into`, with the text as its key."""
+        distinct = list(dict.fromkeys(texts))
+        batches = list(batched(distinct, self.batch_size))
+        encoded = zip(batches, self.model.caption_batches(distinct, self.batch_size), strict=True)
+        for batch, features in track(encoded, len(batches), "Caption batches"):
+            into.add(batch, features.embedding)
 
     def settings(self) -> dict[str, Any]:
         """For a signature."""

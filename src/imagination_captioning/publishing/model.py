@@ -87,7 +87,6 @@ def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False)
                 f"{model}: its {field} is the local folder {name}, which others do not have. Upload that, "
                 f"and put its Hub id and commit in config.json as {field} and {field}_revision."
             )
-    (getattr(config, "tower_config", None) or {}).pop("_name_or_path", None)
     try:
         with safe_open(source / WEIGHTS_FILE, "pt"):
             shutil.copyfile(source / WEIGHTS_FILE, folder / WEIGHTS_FILE)
@@ -101,8 +100,16 @@ def _config(folder: Path, name: object) -> PreTrainedConfig:
     stored: Any = read_json(folder / "config.json")
     if not isinstance(stored, dict) or stored.get("model_type") not in _CONFIGS:
         raise ValueError(f"{name}: not a captioner or a scorer of imagination-captioning.")
-    stored.pop("_name_or_path", None)
-    return _CONFIGS[stored["model_type"]](**stored)
+    return _CONFIGS[stored["model_type"]](**_without_local_paths(stored))
+
+
+def _without_local_paths(fields: dict[str, Any]) -> dict[str, Any]:
+    """transformers records the folder that a config was loaded from, in nested configs too."""
+    return {
+        name: _without_local_paths(value) if isinstance(value, dict) else value
+        for name, value in fields.items()
+        if name != "_name_or_path"
+    }
 
 
 def _card(source: Path, model: str) -> ModelCard:

@@ -1,15 +1,12 @@
 """A scorer's config.json: its backbone, the shape of its heads, and what was fitted on validation."""
 
-from typing import Any, Self
+from typing import Any
 
 from transformers import PreTrainedConfig
 
 from ..backbones.backbone import SIGLIP, Backbone
-from ..configuration import ImaginationConfig
 
 FORMAT_VERSION = 1
-
-_BACKBONE_FIELDS = ("dual_encoder", "dual_encoder_revision")
 
 
 class ScorerConfig(PreTrainedConfig):
@@ -58,22 +55,3 @@ class ScorerConfig(PreTrainedConfig):
                 f"{self.predicate_midpoint:.3f} or a grammar penalty over {self.penalty_limit:.2f}."
             )
         return key
-
-    @classmethod
-    def of_captioner(cls, config: ImaginationConfig) -> Self:
-        """The scorer inside a captioner."""
-        backbone: dict[str, Any] = {name: getattr(config, name) for name in _BACKBONE_FIELDS}
-        if config.scorer_kind == "cscorer":
-            return cls(**backbone, **config.scorer_heads or {})
-        return cls(  # its map is over the cosine, and ours over (cosine + 1) / 2
-            **backbone,
-            heads=0,
-            score_midpoint=(config.score_midpoint + 1) / 2,
-            score_slope=2 * config.score_slope,
-        )
-
-    def for_captioner(self) -> dict[str, Any]:
-        """The fields of an `ImaginationConfig` that holds this scorer."""
-        heads = {name: getattr(self, name) for name in ScorerConfig.__annotations__}
-        backbone = {name: heads.pop(name) for name in _BACKBONE_FIELDS}
-        return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}

@@ -1,18 +1,14 @@
 """CScorer's trained part (Tran and Okatani 2022, section 4): three small heads over a frozen dual encoder."""
 
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from transformers import PreTrainedConfig
 
-from ..backbones.backbone import Backbone
 from ..backbones.caption_features import PREDICATE, SUBJECT, CaptionFeatures
-from ..configuration import ImaginationConfig
-from ..presets import find_scorer
 from .configuration import ScorerConfig
 
 WEIGHTS_FILE = "model.safetensors"
@@ -60,20 +56,6 @@ class ScorerHeads(nn.Module):
         penalty = TokenPenaltyHead if config.token_states else PooledPenaltyHead
         self.penalty = penalty(config) if config.heads == 3 else None
 
-    @classmethod
-    def load(cls, name: str | None = None) -> Self:
-        """From a folder or Hub id, a captioner's too, or else the heads that ship with the package."""
-        folder = Backbone(find_scorer(name)).fetch()
-        stored, _ = PreTrainedConfig.get_config_dict(folder)
-        if stored.get("model_type") == ImaginationConfig.model_type:
-            heads, prefix = cls(ScorerConfig.of_captioner(ImaginationConfig(**stored))), "heads."
-        elif stored.get("model_type") == ScorerConfig.model_type:
-            heads, prefix = cls(ScorerConfig(**stored)), ""
-        else:
-            raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
-        heads.load_weights(folder / WEIGHTS_FILE, prefix)
-        return heads.eval()
-
     def load_weights(self, file: Path, prefix: str = "") -> None:
         try:
             own = {name: weight for name, weight in load_file(file).items() if name.startswith(prefix)}
@@ -89,10 +71,6 @@ class ScorerHeads(nn.Module):
         if self.penalty is None:
             return Readings(halves[0], halves[-1], torch.full_like(captions.embedding[:, 0], -torch.inf))
         return Readings(halves[0], halves[-1], self.penalty(captions))
-
-    def score(self, raw: Tensor) -> Tensor:
-        """The paper's s through the fitted map, on which 0.5 parts real captions from fakes."""
-        return torch.sigmoid(self.config.score_slope * (raw - self.config.score_midpoint))
 
 
 class AlignmentHead(nn.Module):

@@ -1,69 +1,98 @@
-"""How well a caption suits an image, from 0 to 1."""
+"""A judge scores how well captions suit images, from 0 to 1: prepare the images, then score captions.
 
+The captioner, the `cscorer` metric and the reports all get their scores from one.
+"""
+
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 
 from ..backbones.batches import batched
 from ..backbones.caption_features import CaptionFeatures, plain_caption
-from ..backbones.dual_encoder import DualEncoder
-from ..configuration import ImaginationConfig
-from .heads import ScorerHeads
+from ..backbones.progress import Track, untracked
+from ..text.words import WORD
 
-_TEXTS_AT_ONCE = 8  # for each image
+_TEXTS_PER_IMAGE = 8  # in one batch of `score`
+_PAIRS_AT_ONCE = 1024  # one caption may be paired with any number of images
 
 
-class ImageScorer(nn.Module, ABC):
-    def __init__(self, encoder: DualEncoder) -> None:
+class FeatureSource(Protocol):
+    """A dual encoder, which takes images as pixels, or its cached features, which takes them as paths."""
+
+    def embed_images(self, images: Any, /) -> Tensor: ...
+
+    def caption_batches(self, texts: Sequence[str], batch_size: int) -> Iterator[CaptionFeatures]: ...
+
+
+class Judge(nn.Module, ABC):
+    def __init__(self, encoder: FeatureSource) -> None:
         super().__init__()
         self.encoder = encoder
 
-    def forward(self, pixels: Tensor, captions: Sequence[str]) -> list[float]:
-        """The score of each caption of one image, `[3, size, size]`."""
-        return self.against(self.encoder.embed_images(pixels[None]), [captions])[0]
+    def prepare(self, images: Any) -> Tensor:
+        """All that scoring needs of each image, computed once for all its captions: `[images, width]`."""
+        return self.encoder.embed_images(images)
 
-    def against(
+    def score(
         self, images: Sequence[Tensor] | Tensor, captions: Sequence[Sequence[str]]
     ) -> list[list[float]]:
-        """The same for several images, given their embeddings."""
-        pairs = [[(number, plain_caption(text)) for text in own] for number, own in enumerate(captions)]
-        distinct = list(dict.fromkeys(chain.from_iterable(pairs)))
-        self.encoder.warn_of_long([text for _, text in distinct])
-        scores: dict[tuple[int, str], float] = {}
-        for part in batched(distinct, _TEXTS_AT_ONCE * len(captions)):
-            embeddings = torch.stack([images[number] for number, _ in part])
-            features = CaptionFeatures.stack(
-                self.encoder.read_texts([text for _, text in part]), embeddings.device
-            )
-            scores.update(zip(part, self._scores(embeddings, features).tolist(), strict=True))
-        return [[scores[pair] for pair in own] for own in pairs]
+        """The scores of each prepared image's own list of captions."""
+        owners = [image for image, own in zip(images, captions, strict=True) for _ in own]
+        texts = [text for own in captions for text in own]
+        scores = iter(
+            self.details(texts, owners.__getitem__, _TEXTS_PER_IMAGE * len(captions))["score"].tolist()
+        )
+        return [list(islice(scores, len(own))) for own in captions]
+
+    def forward(self, pixels: Tensor, captions: Sequence[str]) -> list[float]:
+        """Both steps for one image, `[3, size, size]`."""
+        return self.score(self.prepare(pixels[None]), [captions])[0]
+
+    @torch.inference_mode()
+    def details(
+        self,
+        captions: Sequence[str],
+        image_of: Callable[[int], Tensor],
+        batch_size: int,
+        track: Track = untracked,
+    ) -> dict[str, Tensor]:
+        """Each caption's "score" and the values that it is made from, as columns on the CPU.
+
+        `image_of` returns the prepared image for a caption's index, so the images need not all be in memory.
+        The last steps are computed in its dtype. Each distinct caption is encoded once.
+        """
+        indices: dict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(map(plain_caption, captions)):
+            if WORD.search(text):
+                indices[text].append(index)
+        columns = {
+            name: torch.full((len(captions),), value, dtype=torch.float64)
+            for name, value in self._details_without_words().items()
+        }
+        batches = zip(
+            self.encoder.caption_batches(list(indices), batch_size),
+            batched(indices.values(), batch_size),
+            strict=True,
+        )
+        for features, groups in track(batches, math.ceil(len(indices) / batch_size), "Caption batches"):
+            pairs = ((row, index) for row, group in enumerate(groups) for index in group)
+            for chunk in batched(pairs, _PAIRS_AT_ONCE):
+                rows, chosen = map(list, zip(*chunk, strict=True))
+                for name, values in self._details(
+                    features, rows, torch.stack([*map(image_of, chosen)])
+                ).items():
+                    columns[name][chosen] = values.cpu().double()
+        return columns
 
     @abstractmethod
-    def _scores(self, images: Tensor, captions: CaptionFeatures) -> Tensor:
-        """Of each caption, with the image in the same row."""
+    def _details(self, captions: CaptionFeatures, rows: list[int], images: Tensor) -> dict[str, Tensor]:
+        """The columns for pairs of one of these `rows` of the batch of captions, and one of `images`."""
 
-
-class CosineScorer(ImageScorer):
-    """The dual encoder's plain cosine, through the logistic map in the config."""
-
-    def __init__(self, config: ImaginationConfig, encoder: DualEncoder) -> None:
-        super().__init__(encoder)
-        self.config = config
-
-    def _scores(self, images: Tensor, captions: CaptionFeatures) -> Tensor:
-        cosines = (captions.embedding * images).sum(-1)
-        return (self.config.score_slope * (cosines - self.config.score_midpoint)).sigmoid()
-
-
-class HeadsScorer(ImageScorer):
-    """CScorer."""
-
-    def __init__(self, heads: ScorerHeads, encoder: DualEncoder) -> None:
-        super().__init__(encoder)
-        self.heads = heads
-
-    def _scores(self, images: Tensor, captions: CaptionFeatures) -> Tensor:
-        return self.heads.score(self.heads(captions).against(images).raw(self.heads.config.gamma))
+    def _details_without_words(self) -> dict[str, float]:
+        return {"score": 0.0}

@@ -3,14 +3,12 @@
 import re
 from itertools import takewhile
 
+from .lexicon import AUXILIARIES, CLAUSE_JOINERS, DETERMINERS, SOMEONE, SUBJECT_PRONOUNS
 from .similes import Simile, takes_a_clause
-from .words import AUXILIARIES, DETERMINERS, split_words, word_set
+from .words import split_words
 
 SIMILE_KINDS = ("object", "action")
 
-_ACTORS = word_set("i you he she we they i'm you're he's she's we're they're they've hes shes theyre")
-_SOMEONE = word_set("someone somebody people")
-_NEW_CLAUSE = word_set("and but or so because that which who where when while with as")
 _CLAUSE_END = re.compile(r"[,.;:!?]")
 
 
@@ -23,12 +21,12 @@ def simile_kind(simile: Simile) -> str:
     """
     words = split_words(_CLAUSE_END.split(simile.comparison, maxsplit=1)[0])
     first, second, *_ = *words, "", ""
-    if takes_a_clause(simile.keyword) or first in _ACTORS:
+    if takes_a_clause(simile.keyword) or first in SUBJECT_PRONOUNS:
         return "action"
     if simile.keyword.endswith("to be"):
         return "object" if first in DETERMINERS else "action"
-    if first in _SOMEONE and second.endswith("ing"):
+    if first in SOMEONE and second.endswith("ing"):
         return "action"
-    clause = list(takewhile(lambda word: word not in _NEW_CLAUSE, words))
+    clause = list(takewhile(lambda word: word not in CLAUSE_JOINERS, words))
     verbs = [place for place, word in enumerate(clause) if word in AUXILIARIES or word in ("it's", "its")]
     return "action" if verbs and DETERMINERS.isdisjoint(clause[verbs[-1] + 1 :][:2]) else "object"

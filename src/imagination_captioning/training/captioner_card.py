@@ -1,7 +1,7 @@
 """The model card of a trained captioner."""
 
-from ..configuration import ImaginationConfig
 from ..decoders.base import Candidates
+from ..decoders.trained import TrainedDecoders
 from ..presets import SHIPPED_SCORER
 from ..text.similes import is_imaginative
 from ..version import __version__
@@ -51,13 +51,8 @@ On {images:,} images, by imagination-captioning {version}:
 ```
 """
 
-_PURPOSES = {
-    1: "1GEN: one decoder gives a picture a literal caption or a simile, as it likes",
-    2: "Gives a picture a literal caption and a simile, and chooses between them",
-}
 
-
-def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool: Pool, best: Figures) -> str:
+def captioner_card(decoders: TrainedDecoders, settings: CaptionerSettings, pool: Pool, best: Figures) -> str:
     inherited = [name for name in (settings.start_from, settings.scorer) if name] or [SHIPPED_SCORER]
     terms = Terms.of(pool.configs, inherited)
     kinds = [is_imaginative(caption) for example in pool.training for caption in example.captions]
@@ -66,12 +61,23 @@ def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool:
         loss = f"{best[f'{style}/loss']:.3f}" if f"{style}/loss" in best else "not measured"
         rows.append(f"| {style} | {kinds.count(style == 'imaginative'):,} | {loss} |")
     held_out = f"{len(pool.validation):,} held-out pictures, which also chose the checkpoint"
+    config = decoders.config
+    if decoders.writes_both_styles:
+        purpose, subject = (
+            "Gives an image a literal caption and a simile, and chooses between them",
+            "Each decoder",
+        )
+    else:
+        purpose, subject = (
+            "1GEN: one decoder gives an image either a literal caption or a simile",
+            "The decoder",
+        )
     return _CARD.format(
         front_matter=terms.front_matter(
             config.trunk if config.trunk_revision else None, ["image-captioning", "similes"]
         ),
-        purpose=_PURPOSES[config.generators],
-        build=_build(config),
+        purpose=purpose,
+        build=f"{subject} {decoders.describe(public_name(config.trunk))}",
         terms=terms.text,
         step=int(best["step"]),
         validation=held_out if pool.validation else "training pictures, since there were no others",
@@ -80,14 +86,4 @@ def captioner_card(config: ImaginationConfig, settings: CaptionerSettings, pool:
         images=len({example.image for example in pool.training}),
         version=__version__,
         settings=settings_as_yaml(settings, SHAPE_SETTINGS if settings.start_from else ()),
-    )
-
-
-def _build(config: ImaginationConfig) -> str:
-    trunk, subject = public_name(config.trunk), "Each decoder" if config.generators > 1 else "The decoder"
-    if config.decoder_kind == "adapted":
-        return f"{subject} is an adapter of rank {config.adapter_rank} on the frozen `{trunk}`"
-    return (
-        f"{subject} has {config.generator_layers} layers and {len(config.vocabulary.split()):,} words, "
-        f"learnt from scratch on the {'trained' if config.tower_config else 'frozen'} tower of `{trunk}`"
     )

@@ -6,26 +6,22 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
+from ..decoders.base import DECODINGS
+from ..decoders.paper.decoders import HEADS
+from ..decoding.rules.base import Rules
 from ..presets import find_model
 from ..settings import check_choice
+from .captioner_presets import TRAINING_PRESETS, TrainingPreset, preset_of
 from .settings import TrainingSettings
 
-HEADS = 8
 SHAPE_SETTINGS = ("trunk", "rank", "generators", "width", "layers", "vocabulary_size")
-
-_ONLY_FOR = {
-    "default": ("rank",),
-    "paper": ("width", "layers", "vocabulary_size", "train_tower", "tower_learning_rate"),
-}
-# 14 paintings have about the paper's 64 captions, and its selector chose the simile for three in four.
-_PAPER_DEFAULTS = {"preset": "paper", "batch_size": 14, "curate": False, "simile_share": 0.75}
 
 
 @dataclass(frozen=True)
 class CaptionerSettings(TrainingSettings):
     """docs/train.md describes each."""
 
-    OPTIONAL = ("dtype", "limit", "generators", "decoding", *_ONLY_FOR["paper"])
+    OPTIONAL = ("dtype", "limit", "generators", "decoding", *TRAINING_PRESETS["paper"].own_settings)
 
     batch_size: int = 4
     dtype: str = field(default="auto", kw_only=True)
@@ -55,10 +51,11 @@ class CaptionerSettings(TrainingSettings):
             raise ValueError(
                 "The preset zero-shot has nothing to train. Leave preset out, or choose default or paper."
             )
-        check_choice("preset", self.preset, tuple(_ONLY_FOR))
-        for preset, names in _ONLY_FOR.items():
-            if preset != self.preset and (changed := [name for name in names if not self._is_default(name)]):
-                raise ValueError(f"{changed[0]} is a setting of the preset {preset}, not of {self.preset}.")
+        check_choice("preset", self.preset, tuple(TRAINING_PRESETS))
+        for name, preset in TRAINING_PRESETS.items():
+            changed = [setting for setting in preset.own_settings if not self._is_default(setting)]
+            if changed and name != self.preset:
+                raise ValueError(f"{changed[0]} is a setting of the preset {name}, not of {self.preset}.")
         self._check_range("rank", 1, 256)
         self._check_range("simile_share", 0, 1)
         self._check_range("generators", 1, 2)
@@ -71,13 +68,18 @@ class CaptionerSettings(TrainingSettings):
         if self.limit is not None:
             self._check_range("limit", 1, 10**9)
         if self.decoding is not None:
-            check_choice("decoding", self.decoding, ("guarded", "plain"))
-        if self.decoding == "guarded" and self.needs_plain_decoding:
-            raise ValueError("decoding must be 'plain' for 1GEN and for the preset paper.")
+            check_choice("decoding", self.decoding, DECODINGS)
+            if self.decoding not in self.rule_sets:
+                raise ValueError("decoding must be 'plain' for 1GEN and for the preset paper.")
 
     @property
-    def needs_plain_decoding(self) -> bool:
-        return self.preset == "paper" or self.generators == 1
+    def training_preset(self) -> TrainingPreset:
+        return TRAINING_PRESETS[self.preset]
+
+    @property
+    def rule_sets(self) -> Mapping[str, type[Rules]]:
+        """The values that `decoding` may have, the default first, and the rules that each stands for."""
+        return self.training_preset.decoders.rule_sets(self.generators)
 
     @classmethod
     def _defaults_for(cls, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -85,8 +87,8 @@ class CaptionerSettings(TrainingSettings):
         if start := given.get("start_from"):
             if clashes := [name for name in SHAPE_SETTINGS if name in given]:
                 raise ValueError(f"{clashes[0]} cannot be set: the captioner to start from has settled it.")
-            is_paper = PreTrainedConfig.get_config_dict(find_model(start))[0].get("decoder_kind") == "paper"
-            if preset and is_paper != (preset == "paper"):
+            inherited = preset_of(PreTrainedConfig.get_config_dict(find_model(start))[0])
+            if preset in TRAINING_PRESETS and preset != inherited:
                 raise ValueError(f"{start}: it is not of the preset {preset}. Leave preset out.")
-            preset = "paper" if is_paper else preset
-        return _PAPER_DEFAULTS if preset == "paper" else {}
+            preset = preset or inherited
+        return {"preset": preset, **TRAINING_PRESETS[preset].defaults} if preset in TRAINING_PRESETS else {}

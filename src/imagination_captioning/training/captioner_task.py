@@ -41,14 +41,13 @@ class CaptionerTask(Task):
         accelerator: Accelerator,
     ) -> None:
         assert isinstance(captioner.decoders, TrainedDecoders)
+        self.decoders = captioner.decoders
         captioner.requires_grad_(False)
-        captioner.adapters.requires_grad_(True)
-        captioner.generators.requires_grad_(True)
-        captioner.decoders.trunk.requires_grad_(settings.train_tower)
-        self.model = CaptionLoss(captioner.decoders)
+        self.decoders.trainable.requires_grad_(True)
+        captioner.image_encoder.requires_grad_(settings.train_tower)
+        self.model = CaptionLoss(captioner.image_encoder, self.decoders)
         self.examples = len(pool.training)
-        # From scratch, a few held-out images could choose a checkpoint that has learnt nothing of images.
-        self.shortest_round = 100 if settings.preset == "paper" else 1
+        self.shortest_round = settings.training_preset.shortest_round
         self.captioner = captioner
         self.pool = pool
         self.encoded = encoded
@@ -56,19 +55,19 @@ class CaptionerTask(Task):
         self.accelerator = accelerator
 
     def learning_rates(self, peak: float) -> list[tuple[nn.Module, float]]:
-        own = nn.ModuleList([self.captioner.adapters, self.captioner.generators])
-        return [(own, peak), (self.captioner.decoders.trunk, self.settings.tower_learning_rate)]
+        return [
+            (self.decoders.trainable, peak),
+            (self.captioner.image_encoder, self.settings.tower_learning_rate),
+        ]
 
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
         """The mean of the decoders' means per token, over the whole batch however it is dealt out."""
         examples = [self.pool.training[index] for index in batch]
-        tokenized = [self.model.tokenize(example.captions) for example in examples]
+        tokenized = [self.decoders.tokenize(example.captions) for example in examples]
         features = self.encoded.trunk.images(each.image for each in own_share(self.accelerator, examples))
         sums = model(features, list(own_share(self.accelerator, tokenized)))
         ranks = self.accelerator.num_processes  # their gradients are averaged
-        counts = count_tokens(tokenized)
-        # 1GEN has one mean, so each style weighs what it does in the data.
-        divisors = [2 * count if self.captioner.config.generators > 1 else sum(counts) for count in counts]
+        divisors = self.decoders.loss_divisors(count_tokens(tokenized))
         return {
             style: total * ranks / max(1, divisor)
             for style, total, divisor in zip(Candidates._fields, sums, divisors, strict=True)
@@ -81,9 +80,9 @@ class CaptionerTask(Task):
         sums = torch.zeros(2, device=self.accelerator.device)
         for batch in batched(share, _IMAGES_AT_ONCE):
             features = self.encoded.trunk.images(example.image for example in batch)
-            sums += self.model(features, [self.model.tokenize(example.captions) for example in batch])
+            sums += self.model(features, [self.decoders.tokenize(example.captions) for example in batch])
         totals = self.accelerator.reduce(sums, "sum").tolist()
-        counts = count_tokens([self.model.tokenize(example.captions) for example in examples])
+        counts = count_tokens([self.decoders.tokenize(example.captions) for example in examples])
         losses = {
             f"{style}/loss": total / tokens
             for style, total, tokens in zip(Candidates._fields, totals, counts, strict=True)
@@ -92,7 +91,9 @@ class CaptionerTask(Task):
         return {"merit": -sum(losses.values()) / len(losses), **losses}
 
     def save(self, folder: Path) -> None:
-        save_checkpoint(folder, self.captioner.own_weights(), self.captioner.config)
+        save_checkpoint(
+            folder, self.captioner.own_weights(), self.captioner.config, self.decoders.FLOAT32_WEIGHTS
+        )
 
     def finish(self, folder: Path) -> Figures:
         """Fit the threshold, so that `simile_share` of the validation images get their simile."""
@@ -101,7 +102,7 @@ class CaptionerTask(Task):
             by_source[example.source].append(example.image)
         images = [image for own in by_source.values() for image in own[:_MOST_CAPTIONED]]
         config = self.captioner.config
-        if config.generators == 1:  # it has no selector
+        if not self.decoders.writes_both_styles:  # so there is nothing to select
             return {}
         if len(images) < _FEWEST_CAPTIONED:
             return {"threshold": config.threshold}
@@ -120,7 +121,7 @@ class CaptionerTask(Task):
         return {"threshold": config.threshold, **chosen}
 
     def write_card(self, folder: Path, best: Figures) -> None:
-        save_card(folder, captioner_card(self.captioner.config, self.settings, self.pool, best))
+        save_card(folder, captioner_card(self.decoders, self.settings, self.pool, best))
 
     def _load(self, folder: Path) -> None:
         """The best checkpoint, which only one rank may have on its disk."""

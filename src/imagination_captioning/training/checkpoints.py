@@ -12,10 +12,12 @@ from ..files.atomic import atomic_path
 from ..scoring.heads import WEIGHTS_FILE
 
 
-def save_checkpoint(folder: Path, weights: Mapping[str, Tensor], config: PreTrainedConfig) -> None:
-    """In float16, which halves what git and the wheel must hold. A tower learns finer steps than that."""
+def save_checkpoint(
+    folder: Path, weights: Mapping[str, Tensor], config: PreTrainedConfig, in_float32: tuple[str, ...] = ()
+) -> None:
+    """Weights are stored in float16 to halve their size, except those with a prefix in `in_float32`."""
     stored = {
-        name: weight.to("cpu", torch.float32 if name.startswith("tower.") else torch.float16)
+        name: weight.to("cpu", torch.float32 if name.startswith(in_float32) else torch.float16)
         for name, weight in weights.items()
     }
     with atomic_path(folder / WEIGHTS_FILE) as scratch:

@@ -4,23 +4,16 @@ import re
 
 from ..data.records import Caption
 from ..text.comparisons import is_insulting, is_tautology
+from ..text.lexicon import ARTICLES, MOOD_WORDS
 from ..text.simile_kinds import simile_kind
 from ..text.similes import split_simile
-from ..text.words import ARTICLES, AUXILIARIES, PRONOUNS, split_words, word_set
+from ..text.words import split_words
 
 # In these, every caption was written or chosen to be learnt.
 _TRUSTED_CONFIGS = ("custom", "sample", "vivid")
 
 _ONE_PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z' -]+\.")
 _LONGEST_SUBJECT, _LONGEST_COMPARISON = 12, 8  # words
-_NOT_ABOUT_A_THING = (
-    AUXILIARIES
-    | PRONOUNS
-    | word_set(
-        "my this it's because painting picture image feel feels makes something "
-        "someone somewhere place scene day time"
-    )
-)
 _SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:!?]|'s\b|n't\b)")
 
 
@@ -50,7 +43,7 @@ def _compares_to_a_thing(sentence: str) -> bool:
         and len(comparison) <= _LONGEST_COMPARISON
         and not simile.keyword.startswith(("feel", "seem"))  # "seems to be a church" is a guess
         and (not ARTICLES.isdisjoint(comparison[:2]) or comparison[-1].endswith("s"))
-        and _NOT_ABOUT_A_THING.isdisjoint(subject + comparison)
+        and MOOD_WORDS.isdisjoint(subject + comparison)
         and not is_tautology(simile)
         and not is_insulting(simile.subject, simile.comparison)
     )

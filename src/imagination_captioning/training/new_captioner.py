@@ -5,72 +5,57 @@ from typing import Any
 
 import torch
 
-from ..backbones.backbone import SIGLIP, SMOLVLM, Backbone, backbone_named
-from ..backbones.tower import Tower
-from ..backbones.trunk import Trunk
-from ..configuration import ImaginationConfig
+from ..configuration import ImaginationConfig, scorer_fields
 from ..decoders.paper.decoders import PaperDecoders
-from ..decoders.paper.word_vocabulary import commonest_words
-from ..loading import load_captioner
+from ..decoders.trained import TrainedDecoders
+from ..loading import load_captioner, load_scorer_heads
 from ..modeling import ImaginationModel
-from ..scoring.heads import ScorerHeads
-from ..text.words import split_words
-from .captioner_loss import CaptionLoss
 from .captioner_pool import Pool
-from .captioner_settings import HEADS, CaptionerSettings
-
-# Trained decoders need no opening forced on them.
-_TRAINED: dict[str, Any] = {
-    "architectures": [ImaginationModel.__name__],
-    "literal_first_words": "",
-    "imaginative_prompt": "",
-    "imaginative_opening": "",
-}
-_DECODINGS: dict[str, dict[str, Any]] = {
-    "guarded": {"guidance": 0.25, "num_candidates": 8, "temperature": 1.2, "max_caption_tokens": 30},
-    "plain": {"guidance": 0.0, "num_candidates": 1, "temperature": 1.0, "max_caption_tokens": 64},
-}
+from .captioner_settings import CaptionerSettings
 
 
 def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -> ImaginationModel:
     captions = [caption for example in pool.training for caption in example.captions]
-    weights: dict[str, torch.Tensor] = {}
-    if settings.start_from:
-        fields, weights = _inherited(settings, captions)
-    else:
-        fields = _paper(settings, captions) if settings.preset == "paper" else _adapted(settings)
-        fields |= _TRAINED | {"generators": settings.generators}
-
-    decoding = settings.decoding or fields.get(
-        "decoding", "plain" if settings.needs_plain_decoding else "guarded"
+    fields, weights = (
+        _inherited(settings, captions) if settings.start_from else (_fresh(settings, captions), {})
     )
-    if decoding != fields.get("decoding"):
-        fields |= {"decoding": decoding, **_DECODINGS[decoding]}
+    fields["avoided_words"] = {}  # they describe the weights that this run is about to change
+    if settings.decoding and settings.decoding != fields["decoding"]:
+        fields |= _decoding_fields(settings, settings.decoding)
     if settings.scorer or not settings.start_from:
-        heads = ScorerHeads.load(settings.scorer)
-        fields |= heads.config.for_captioner()
+        heads = load_scorer_heads(settings.scorer)
+        fields |= scorer_fields(heads.config)
         weights = {name: weight for name, weight in weights.items() if not name.startswith("heads.")}
         weights |= heads.state_dict(prefix="heads.")
-    if settings.train_tower and not fields.get("tower_config"):
-        tower = Tower.load(Backbone(fields["trunk"], fields["trunk_revision"]))
-        fields["tower_config"] = tower.blueprint()
-        weights |= tower.vision.state_dict(prefix="tower.")
+    if settings.train_tower:
+        PaperDecoders.take_over_tower(fields, weights)
 
     fields["dtype"] = dtype
     captioner = ImaginationModel(ImaginationConfig(**fields))
-    captioner.config.dtype = torch.float32  # that of our own weights
+    captioner.config.dtype = torch.float32  # the dtype of our own weights, which is what a checkpoint stores
     captioner.load_state_dict(weights, strict=False)
-    if isinstance(captioner.decoders, PaperDecoders) and not settings.start_from:
-        captioner.decoders.begin_with(CaptionLoss(captioner.decoders).tokenize(captions))
+    assert isinstance(captioner.decoders, TrainedDecoders)
+    if not settings.start_from:
+        captioner.decoders.initialise(captions)
     return captioner
+
+
+def _fresh(settings: CaptionerSettings, captions: list[str]) -> dict[str, Any]:
+    preset = settings.training_preset
+    sizes = {name: getattr(settings, name) for name in preset.sizes}
+    return {
+        "architectures": [ImaginationModel.__name__],
+        "generators": settings.generators,
+        **preset.decoders.new_fields(settings.trunk, captions, **sizes),
+        **_decoding_fields(settings, next(iter(settings.rule_sets))),
+    }
 
 
 def _inherited(settings: CaptionerSettings, captions: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     start = load_captioner(settings.start_from, "cpu", "auto")
-    if start.config.decoder_kind == "prompted":
+    if not isinstance(start.decoders, TrainedDecoders):
         raise ValueError(f"{settings.start_from}: it has no adapters to go on from. Try --from default.")
-    known = set(start.config.vocabulary.lower().split())
-    if known and (unknown := {word for caption in captions for word in split_words(caption)} - known):
+    if unknown := start.decoders.vocabulary.unknown_words(captions):
         warnings.warn(
             f"{settings.start_from}: its vocabulary lacks {len(unknown):,} of the captions' words, "
             f"such as {min(unknown)!r}. It will not learn to write them.",
@@ -79,33 +64,5 @@ def _inherited(settings: CaptionerSettings, captions: list[str]) -> tuple[dict[s
     return start.config.to_dict(), start.own_weights()
 
 
-def _adapted(settings: CaptionerSettings) -> dict[str, Any]:
-    backbone = backbone_named(settings.trunk, SMOLVLM).pinned()
-    trunk = Trunk.load(backbone)
-    return {
-        "decoder_kind": "adapted",
-        "trunk": backbone.name,
-        "trunk_revision": backbone.revision,
-        "picture_tokens": trunk.vision.embeddings.num_patches // trunk.connector.scale_factor**2,
-        "hidden_size": trunk.head.in_features,
-        "adapter_rank": settings.rank,
-        "adapter_layers": len(trunk.language.layers),
-        "adapter_shapes": trunk.language.shapes,
-    }
-
-
-def _paper(settings: CaptionerSettings, captions: list[str]) -> dict[str, Any]:
-    backbone = backbone_named(settings.trunk, SIGLIP).pinned()
-    tokens, width = Tower.load(backbone).shape
-    return {
-        "decoder_kind": "paper",
-        "trunk": backbone.name,
-        "trunk_revision": backbone.revision,
-        "literal_prompt": "",
-        "picture_tokens": tokens,
-        "hidden_size": width,
-        "generator_width": settings.width,
-        "generator_layers": settings.layers,
-        "generator_heads": HEADS,
-        "vocabulary": " ".join(commonest_words(captions, settings.vocabulary_size)),
-    }
+def _decoding_fields(settings: CaptionerSettings, decoding: str) -> dict[str, Any]:
+    return {"decoding": decoding, **settings.rule_sets[decoding].DEFAULTS}

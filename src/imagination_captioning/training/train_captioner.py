@@ -41,11 +41,14 @@ def train_captioner(
         raise ValueError(f"{output}: a run cannot write over the captioner that it starts from.")
     accelerator = start_accelerator(output, settings.report_to, cpu=settings.cpu)
     pool = gather_pool(settings)
-    _check(pool, settings)
+    if not pool.training:
+        raise ValueError(f"{', '.join(settings.data)}: no training picture has a caption to learn from.")
 
     torch.manual_seed(settings.seed)
     dtype = dtype_named(settings.dtype, accelerator.device)
     captioner = new_captioner(settings, pool, dtype).to(accelerator.device)
+    if captioner.decoders.writes_both_styles:
+        _warn_of_a_missing_style(pool, settings)
     encoded = CaptionerFeatures(captioner, settings.cache_folder(), str(accelerator.device), track)
     encode_on_ranks(encoded.trunk, list(dict.fromkeys(example.image for example in pool)), accelerator)
     pool.keep_only(set(encoded.trunk.keys))
@@ -61,12 +64,10 @@ def train_captioner(
     return Loop(task, settings, accelerator, folder, track, on_validation).run()
 
 
-def _check(pool: Pool, settings: CaptionerSettings) -> None:
+def _warn_of_a_missing_style(pool: Pool, settings: CaptionerSettings) -> None:
     data = ", ".join(settings.data)
     kinds = {is_imaginative(caption) for example in pool.training for caption in example.captions}
-    if not kinds:
-        raise ValueError(f"{data}: no training picture has a caption to learn from.")
-    if len(kinds) == 1 and settings.generators > 1:
+    if len(kinds) == 1:
         lacking, decoder = ("literal captions", "literal") if True in kinds else ("similes", "imaginative")
         outcome = "stays as it was" if settings.start_from else "stays untrained. Try --from default"
         warnings.warn(

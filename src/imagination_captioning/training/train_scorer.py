@@ -9,6 +9,7 @@ from ..backbones.backbone import SIGLIP, backbone_named
 from ..backbones.caption_features import plain_caption
 from ..backbones.progress import Track, untracked
 from ..features.scorer_features import ScorerFeatures
+from ..loading import load_scorer_heads
 from ..scoring.configuration import ScorerConfig
 from ..scoring.heads import ScorerHeads
 from .loop import Figures, Loop
@@ -36,7 +37,7 @@ def train_scorer(
     folder = RunFolder(output, {"model": "scorer", **settings.essentials()}, overwrite=overwrite)
     accelerator = start_accelerator(output, settings.report_to, cpu=settings.cpu)
 
-    start = ScorerHeads.load(settings.start_from) if settings.start_from else None
+    start = load_scorer_heads(settings.start_from) if settings.start_from else None
     if start and not start.config.heads:
         raise ValueError(f"{settings.start_from}: it is a plain cosine, with no heads to go on from.")
     backbone = start.config.backbone if start else backbone_named(settings.dual_encoder, SIGLIP)

@@ -37,7 +37,7 @@ def captioner(tiny_clip, tiny_siglip):
 
 
 def features_of(model):
-    return model.decoders.trunk.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
+    return model.image_encoder.encode(torch.stack([model.prepare(image).trunk for image in IMAGES]))
 
 
 @torch.no_grad()
@@ -61,7 +61,7 @@ def test_the_cache_gives_the_logits_of_decoding_without_one(captioner):
     model, features = captioner.model, features_of(captioner.model)
     tags = torch.tensor([[0, 0], [1, 1], [1, 2]])  # decoder and caption
     tokens = torch.randint(4, 20, (len(IMAGES), 3, 6), generator=torch.Generator().manual_seed(0))
-    cache = model.decoders._new_cache()
+    cache = model.decoders.new_cache()
     steps = [cache.start(features, [[START], [START]])[:, tags[:, 0]]]
     steps += [cache.extend(step, tags.expand(len(IMAGES), -1, -1)) for step in tokens.unbind(-1)]
     cached = torch.stack(steps, dim=2)
@@ -131,7 +131,7 @@ def test_the_decoders_read_all_of_either_towers_tokens(captioner, tiny_siglip):
     assert features_of(captioner.model).shape == (4, 5, 32)  # CLIP has a class token
     model = random_captioner(tiny_siglip, tiny_siglip, picture_tokens=4).model
     assert features_of(model).shape == (4, 4, 32)
-    assert model.decoders.trunk.vision is model.scorer.encoder.model.vision_model
+    assert model.image_encoder.vision is model.dual_encoder.model.vision_model
 
 
 @pytest.mark.parametrize(

@@ -218,7 +218,7 @@ def test_scoring_again_generates_nothing(evaluate, tiny_paper, tiny_1gen, tmp_pa
     names = [tiny_paper, tiny_1gen, save_tiny_blip(tmp_path / "blip")]
     flags = [part for name in names for part in ("--model", name)] + ["--limit", 3, "--json"]
     first = table_of(evaluate(*flags))
-    monkeypatch.delattr(Decoders, "_decode")
+    monkeypatch.delattr(Decoders, "write")
     monkeypatch.delattr(GenerationMixin, "generate")
     assert table_of(evaluate(*flags)) == first
     assert evaluate(*flags, "--guidance", 1).exit_code != 0  # other settings are other captions

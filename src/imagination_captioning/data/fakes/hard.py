@@ -6,7 +6,8 @@ from functools import partial
 from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
-from ...text.words import FUNCTION_WORDS, split_words, word_set
+from ...text.lexicon import FUNCTION_WORDS
+from ...text.words import split_words, word_set
 from ..records import Caption
 from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, into_parts
 from .mistakes import cut, scramble, stutter

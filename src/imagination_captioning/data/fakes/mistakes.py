@@ -4,7 +4,8 @@ from itertools import pairwise
 from random import Random
 
 from ...text.anomalies import is_unfinished, stutters
-from ...text.words import ARTICLES, word_set
+from ...text.lexicon import ARTICLES
+from ...text.words import word_set
 
 _TRIES = 8
 _DETERMINERS = ARTICLES | word_set("my your its our their")

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...configuration import ImaginationConfig
+from ..configuration import DecoderConfig
 
 _POSITIONS = 65  # the paper's longest caption
 
@@ -27,7 +27,7 @@ class KeyValues:
 
 
 class TextGenerator(nn.Module):
-    def __init__(self, config: ImaginationConfig, vocabulary_size: int) -> None:
+    def __init__(self, config: DecoderConfig, vocabulary_size: int) -> None:
         super().__init__()
         width = config.generator_width
         self.projection = nn.Linear(config.hidden_size, width)
@@ -40,7 +40,7 @@ class TextGenerator(nn.Module):
         self.head = nn.Linear(width, vocabulary_size)
 
     @torch.no_grad()
-    def begin_with(self, tokens: Sequence[int]) -> None:
+    def initialise(self, tokens: Sequence[int]) -> None:
         """Ready a fresh one to learn `tokens`. A short run cannot spare the steps that these two would take.
 
         It starts out knowing how common each word is, and with embeddings that its layers do not drown.

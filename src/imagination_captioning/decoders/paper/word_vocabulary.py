@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from ...decoding.rules.drafts import STOP
 from ...decoding.rules.plain import DICTATED_KEYWORDS
 from ...decoding.vocabulary import Vocabulary
-from ...text.words import WORD
+from ...text.words import WORD, split_words
 
 START, UNKNOWN, END, PAUSE = _MARKS = range(4)
 
@@ -26,6 +26,9 @@ class WordVocabulary(Vocabulary):
     @staticmethod
     def size_for(words: Sequence[str]) -> int:
         return len(_MARKS) + len(words)
+
+    def unknown_words(self, captions: Iterable[str]) -> set[str]:
+        return {word for caption in captions for word in split_words(caption)} - self._by_word.keys()
 
     def tokenize(self, text: str) -> list[int]:
         tokens = [

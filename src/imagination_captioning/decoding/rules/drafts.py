@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar, TypeAlias
 
 from ...text.anomalies import is_unfinished, never_ends, stutters
+from ...text.lexicon import FUNCTION_WORDS
 from ...text.similes import find_keyword
-from ...text.words import FUNCTION_WORDS, split_words
+from ...text.words import split_words
 
-Probability: TypeAlias = Callable[
-    [Iterable[str]], float
-]  # how likely the model is to write one of these next
+# The model's probability that one of these pieces comes next.
+Probability: TypeAlias = Callable[[Iterable[str]], float]
 
 STOP = "."
-PIECE = re.compile(r" ?[A-Za-z]+|'s|[-,]")  # so no digits, quotes, brackets, lists or second sentence
 AFTER_A_NOUN = (" in", " on", " with", " at")
 GRACE_TOKENS = 12  # how far a caption may run past its limit to complete its first phrase
 
@@ -29,18 +28,19 @@ _MIN_PAUSE_PROBABILITY = 0.1  # below this the model is in mid-phrase, whatever 
 class Draft(ABC):
     """One sentence, which neither stutters nor loops after any piece and stops only where a phrase does."""
 
-    IS_GUIDED: ClassVar[bool] = True
+    IS_GUIDED: ClassVar[bool] = True  # whether guidance applies to its tokens
 
     def __init__(self, opening: str, max_tokens: int) -> None:
         self.text = opening
         self.done = False
-        self.attempt = 0  # how often it has been begun again
+        self.attempt = 0  # how often it has been restarted
+        self.confidence = 1.0  # the model's probability of the comparison, in a draft that tracks it
         self._dictated_length = len(opening)
         self._tokens_left = max_tokens
-        self._pauses: list[tuple[float, str]] = []  # wherever a stop would fit: its chance, and the text
+        self._pauses: list[tuple[float, str]] = []  # (probability, text) at each possible end
 
     def steer(self, probability: Probability) -> str:
-        """Take note of what the model would do next. Gives any words that it must read instead."""
+        """Called before each token. Returns any words that are forced on the model instead of its choice."""
         if self._is_complete(self.text):
             # "A cup filled" is also followed by "with", but a sentence can't stop there.
             is_participle = self.text.endswith(("ed", "ing"))
@@ -57,7 +57,7 @@ class Draft(ABC):
 
     @property
     def is_varied(self) -> bool:
-        """Whether a candidate that samples does so for the next piece."""
+        """Whether a sampling beam samples the next piece. If not, it takes the best one."""
         return True
 
     def allows(self, piece: str) -> bool:

@@ -1,23 +1,40 @@
-"""The drafts of trained decoders, which choose their own openings, words and keywords."""
+"""The guarded rules, for trained decoders, which choose their own openings, words and keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar
 
-from ...text.comparisons import is_insulting, is_named_in, is_tautology, singular
+from ...text.comparisons import is_insulting, is_named_in, is_tautology, shortlist
+from ...text.lexicon import CLAUSE_OPENERS, IMAGE_WORDS, NEAR_KEYWORDS
 from ...text.similes import find_keyword, split_simile, takes_a_clause
-from ...text.words import AUXILIARIES, CONJUNCTIONS, PRONOUNS, split_words, word_set
+from ...text.words import singular, split_words
+from .base import Rules
 from .drafts import STOP, Draft, LiteralDraft, Probability, ends_a_phrase
 
-_ABOUT_THE_IMAGE = word_set("image picture painting photo photograph")
-_NEARLY_KEYWORDS = word_set("like resembles")  # "stands like a tower" would need a second comparison
-_STARTS_A_CLAUSE = AUXILIARIES | CONJUNCTIONS | PRONOUNS
-# With no likeness in mind, the model falls back on these, whatever the subject: "a flying saucer".
-_HEDGES = word_set("giant flying floating")
 _GIVING_UP_PROBABILITY = 0.5
 _MIN_STOP_PROBABILITY = 0.5
 
 
+class GuardedRules(Rules):
+    DEFAULTS: ClassVar[dict[str, Any]] = {
+        "guidance": 0.25,
+        "num_candidates": 8,
+        "temperature": 1.2,
+        "max_caption_tokens": 30,
+    }
+
+    def literal_draft(self, max_tokens: int) -> Draft:
+        return GuardedLiteralDraft(self.literal_first_words, max_tokens)
+
+    def simile_draft(self, opening: str, max_tokens: int) -> Draft:
+        return GuardedSimileDraft(opening, max_tokens, self.avoided_words.fillers)
+
+    def shortlist(self, similes: Sequence[Draft], literal: str, fewest: int) -> list[str]:
+        texts, confidence = [draft.text for draft in similes], [draft.confidence for draft in similes]
+        return shortlist(texts, confidence, literal, fewest, self.avoided_words)
+
+
 class GuardedLiteralDraft(LiteralDraft):
-    """It ends only once that is likelier than all the ways of going on, and not merely than each."""
+    """It ends only when a full stop is more probable than all other tokens together."""
 
     IS_GUIDED = False  # guidance would drop the plain words of a sentence: "Man paragliding"
     _would_end = True
@@ -33,9 +50,9 @@ class GuardedLiteralDraft(LiteralDraft):
 class GuardedSimileDraft(Draft):
     """`opening` is the user's own beginning, or nothing. A keyword is dictated only if none comes in time."""
 
-    def __init__(self, opening: str, max_tokens: int) -> None:
+    def __init__(self, opening: str, max_tokens: int, fillers: Collection[str] = ()) -> None:
         super().__init__(opening, max_tokens)
-        self.confidence = 1.0  # the model's chance of the comparison, given the subject
+        self._fillers = fillers
         self._has_own_subject = not opening
         self._tokens_for_comparison = max_tokens // 3
         self._probability: Probability = lambda _: 1.0
@@ -59,7 +76,7 @@ class GuardedSimileDraft(Draft):
 
     @property
     def is_varied(self) -> bool:
-        """Candidates differ in their subjects if they can, since a sampled comparison seldom fits."""
+        """Only the subject is sampled, since a sampled comparison seldom fits, unless the user gave it."""
         return not (self._has_own_subject and find_keyword(self.text))
 
     def write(self, piece: str) -> None:
@@ -73,22 +90,22 @@ class GuardedSimileDraft(Draft):
 
     def _suits(self, text: str) -> bool:
         word, piece = split_words(text)[-1], text[len(self.text) :]
-        if singular(word) in _ABOUT_THE_IMAGE or (not self.text and not piece.istitle()):
+        if singular(word) in IMAGE_WORDS or (not self.text and not piece.istitle()):
             return False
         if (keyword := find_keyword(self.text)) is None:
             if find_keyword(text):
                 return True
-            if word in _NEARLY_KEYWORDS or (is_insulting(text, "") and not is_insulting(self.text, "")):
+            if word in NEAR_KEYWORDS or (is_insulting(text, "") and not is_insulting(self.text, "")):
                 return False
             return not self._keyword_is_due or ends_a_phrase(text)
 
         start, end = keyword
-        is_stray_clause = word in _STARTS_A_CLAUSE and not takes_a_clause(text[start:end])
+        is_stray_clause = word in CLAUSE_OPENERS and not takes_a_clause(text[start:end])
         if end == len(self.text) and (is_stray_clause or not piece.startswith(" ")):  # the comparison's start
             return False
         # A word's last piece is let through, as refusing it would leave a stump. `shortlist` drops it later.
         subject = text[:start]
-        if piece.startswith(" ") and (word in _HEDGES or is_named_in(word, subject)):
+        if piece.startswith(" ") and (word in self._fillers or is_named_in(word, subject)):
             return False
         return not is_insulting(subject, word) or is_insulting(subject, "")
 

@@ -1,22 +1,37 @@
-"""The paper's decoding, whose only rule is that no two words follow each other twice.
+"""The paper's decoding, whose only rule is that no bigram occurs twice.
 
-A draft of a forced style adds the least that makes it so: a keyword, or none.
+A style is forced with the smallest change: a simile is given a keyword, and a literal caption is refused one.
 """
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any, ClassVar
 
+from ...text.lexicon import IRREGULAR_PLURALS
 from ...text.similes import find_keyword, is_imaginative
-from ...text.words import split_words, word_set
+from ...text.words import split_words
+from .base import Rules
 from .drafts import STOP, Draft, Probability
 
-PLAIN_PIECE = re.compile(r" ?[A-Za-z]+|'(?:s|t|m|d|re|ve|ll)|[-,]")
-
-# Their first words foretell a keyword, as those of "is like" and "feel like" do not.
+# The first word of each predicts the whole keyword, which is not true of "is like" or "feel like".
 DICTATED_KEYWORDS = (" looks like", " reminds me", " look like", " remind me")
 
-_IRREGULAR_PLURALS = word_set("they these people men women children")
+
+class PlainRules(Rules):
+    PIECE = re.compile(r" ?[A-Za-z]+|'(?:s|t|m|d|re|ve|ll)|[-,]")
+    DEFAULTS: ClassVar[dict[str, Any]] = {
+        "guidance": 0.0,
+        "num_candidates": 1,
+        "temperature": 1.0,
+        "max_caption_tokens": 64,
+    }
+
+    def literal_draft(self, max_tokens: int) -> Draft:
+        return PlainLiteralDraft("", max_tokens)
+
+    def simile_draft(self, opening: str, max_tokens: int) -> Draft:
+        return PlainSimileDraft(opening, max_tokens)
 
 
 class PlainDraft(Draft):
@@ -55,7 +70,7 @@ class PlainLiteralDraft(PlainDraft):
 
 
 class PlainSimileDraft(PlainDraft):
-    """A caption that ends with no keyword is begun again, up to where one was likeliest, and goes on from it.
+    """If it ends with no keyword, it is cut back to where one was most probable, and continues from there.
 
     A keyword that was only put at the end would follow a finished sentence, and make nonsense.
     """
@@ -64,7 +79,7 @@ class PlainSimileDraft(PlainDraft):
         super().__init__(opening, max_tokens)
         self._opening = opening
         self._has_ended = False
-        self._places: list[tuple[float, int, str]] = []  # a keyword's chance, the tokens left, and the text
+        self._places: list[tuple[float, int, str]] = []  # (probability, tokens left, text) per keyword
 
     def steer(self, probability: Probability) -> str:
         if find_keyword(self.text):
@@ -73,7 +88,7 @@ class PlainSimileDraft(PlainDraft):
             return self._begin_again()
         # After "the" or "a sad", "look" is a noun.
         last = "".join(split_words(self.text)[-1:])
-        is_plural = last in _IRREGULAR_PLURALS or (last.endswith("s") and not last.endswith("'s"))
+        is_plural = last in IRREGULAR_PLURALS or (last.endswith("s") and not last.endswith("'s"))
         for keyword in DICTATED_KEYWORDS[: 4 if is_plural else 2]:
             verb = keyword.split()[0]
             likelihood = probability([f" {verb}", f" {verb.title()}"])
@@ -94,7 +109,7 @@ class PlainSimileDraft(PlainDraft):
         return f" {self.text[len(self._opening) :].lstrip()}"
 
     def _is_complete(self, text: str) -> bool:
-        """With no keyword it may end too, and so begin again."""
+        """It may also end with no keyword, which restarts it."""
         return is_imaginative(text) or (bool(text) and not find_keyword(text))
 
 

@@ -1,48 +1,35 @@
-"""Lead a model that was never taught similes through one: its subject, our keyword, its comparison."""
+"""The rules of `zero-shot`, whose model never learnt similes: it writes a subject, and we add the keyword."""
 
 from collections.abc import Sequence
 
-from ...text.comparisons import singular
-from ...text.similes import find_keyword, split_simile
-from ...text.words import (
-    ARTICLES,
-    AUXILIARIES,
-    CONJUNCTIONS,
+from ...text.lexicon import (
+    CLAUSE_OPENERS,
+    FORMAL_SYNONYMS,
     FUNCTION_WORDS,
-    PREPOSITIONS,
-    PRONOUNS,
-    split_words,
-    word_set,
+    META_WORDS,
+    NEEDS_A_NOUN,
+    PLAIN_PEOPLE,
+    PLURAL_VERBS,
+    SINGULAR_VERBS,
+    VERBS_BEFORE_LIKE,
 )
-from .drafts import AFTER_A_NOUN, STOP, Draft, Probability, ends_a_phrase
+from ...text.similes import find_keyword, split_simile
+from ...text.words import singular, split_words
+from .base import Rules
+from .drafts import AFTER_A_NOUN, STOP, Draft, LiteralDraft, Probability, ends_a_phrase
 
-_SUBJECT_TOKENS = 4  # a subject ends at the first fair chance after this many, and after twice as many anyway
+_SUBJECT_TOKENS = 4  # after this many a subject ends more readily, and after twice as many it must end
 _MOVE_ON_PROBABILITY = 0.2
 
-_SINGULAR_VERBS = word_set(
-    "is has was looks appears seems stands sits contains features shows stretches depicts portrays displays "
-    "illustrates captures represents resembles holds wears"
-)
-_PLURAL_VERBS = word_set(
-    "are have were look appear seem stand sit contain feature show stretch depict portray illustrate "
-    "represent resemble hold wear"
-)
-_BEFORE_LIKE = word_set("is are looks look seems seem feels feel shaped")
-_NEEDS_A_NOUN = (
-    ARTICLES | PREPOSITIONS | CONJUNCTIONS | AUXILIARIES | word_set("my your his her its our their")
-)
-_STARTS_A_CLAUSE = AUXILIARIES | PRONOUNS | CONJUNCTIONS | word_set("that this")
+_STARTS_A_CLAUSE = CLAUSE_OPENERS | {"that", "this"}
 
-# "The painting looks like an picture" says nothing.
-_ABOUT_THE_IMAGE = word_set(
-    "image picture painting painted photo photograph drawing illustration artwork art sketch portrait scene "
-    "canvas poster frame center centre background foreground object subject main overall entire following "
-    "provided given first answer text word artist bit silhouette simile metaphor"
-)
-# "The feline looks like a cat" gets round the rule against naming the subject twice.
-_OTHER_NAMES = word_set("feline canine equine beverage")
-# "The girl looks like a boy" is no simile, and may offend.
-_PEOPLE = word_set("person people man men woman women boy girl child children kid lady guy male female")
+
+class ZeroShotRules(Rules):
+    def literal_draft(self, max_tokens: int) -> Draft:
+        return LiteralDraft(self.literal_first_words, max_tokens)
+
+    def simile_draft(self, opening: str, max_tokens: int) -> Draft:
+        return ZeroShotSimileDraft(opening, max_tokens)
 
 
 class ZeroShotSimileDraft(Draft):
@@ -72,12 +59,12 @@ class ZeroShotSimileDraft(Draft):
     def _keyword_due(self, probability: Probability) -> str:
         is_given = len(self.text) == self._dictated_length
         last_word = split_words(self.text)[-1]
-        if is_given and last_word in _BEFORE_LIKE:
+        if is_given and last_word in VERBS_BEFORE_LIKE:
             return " like"
-        if last_word in _NEEDS_A_NOUN or not (is_given or ends_a_phrase(self.text)):
+        if last_word in NEEDS_A_NOUN or not (is_given or ends_a_phrase(self.text)):
             return ""
         one, many = (
-            probability(f" {verb}" for verb in sorted(verbs)) for verbs in (_SINGULAR_VERBS, _PLURAL_VERBS)
+            probability(f" {verb}" for verb in sorted(verbs)) for verbs in (SINGULAR_VERBS, PLURAL_VERBS)
         )
         pause = one + many + probability([STOP, " that", *AFTER_A_NOUN])
         enough = _MOVE_ON_PROBABILITY if self._subject_tokens_left > 0 else _MOVE_ON_PROBABILITY / 4
@@ -87,10 +74,10 @@ class ZeroShotSimileDraft(Draft):
 
     def _suits(self, text: str) -> bool:
         *earlier, word = split_words(text)
-        if text.endswith(",") or {word, singular(word)} & (_ABOUT_THE_IMAGE | _OTHER_NAMES):
+        if text.endswith(",") or {word, singular(word)} & (META_WORDS | FORMAL_SYNONYMS):
             return False
         if (keyword := find_keyword(self.text)) is None:
-            if word in _STARTS_A_CLAUSE | _SINGULAR_VERBS | _PLURAL_VERBS or find_keyword(text):
+            if word in _STARTS_A_CLAUSE | SINGULAR_VERBS | PLURAL_VERBS or find_keyword(text):
                 return False
             if not text[len(self.text) :].islower() and text[-1] != "-":
                 return False  # capitals begin an invented title
@@ -101,7 +88,7 @@ class ZeroShotSimileDraft(Draft):
         # "The flowers look like a bunch of flowers", "The basketball looks like a ball"
         noun = singular(word)
         named = (singular(other) for other in earlier)
-        return noun not in _PEOPLE and not any(
+        return noun not in PLAIN_PEOPLE and not any(
             other == noun or (len(noun) > 3 and other.endswith(noun)) for other in named
         )
 

@@ -12,10 +12,10 @@ from ...metrics.coco_caption import coco_caption
 from ...metrics.corpus import one_reference_each
 from ...metrics.diversity import describe
 from ...text.anomalies import find_anomalies
-from ...text.comparisons import is_tautology, last_word, singular
+from ...text.comparisons import is_tautology, last_word
 from ...text.simile_kinds import simile_kind
 from ...text.similes import Simile, is_imaginative
-from ...text.words import split_words
+from ...text.words import singular, split_words
 from .references import Referenced
 from .systems.base import Captions
 
@@ -25,7 +25,7 @@ RECALL_AT = 5
 def own_figures(
     results: Sequence[Captions],
     images: Sequence[Referenced],
-    finder: ScorerFeatures,
+    retriever: ScorerFeatures,
     training: set[str],
     seed: int,
 ) -> dict[str, Any]:
@@ -34,10 +34,10 @@ def own_figures(
         "simile_found": [each["imaginative"] for each in results],
         "literal_found": [each["literal"] for each in results],
     }
-    finder.encode_captions(text for own in texts.values() for text in own)
-    embeddings = finder.images(image.path for image in images)
+    retriever.encode_captions(text for own in texts.values() for text in own)
+    embeddings = retriever.images(image.path for image in images)
     found = {
-        name: recall_at_5(torch.cat([finder.captions([text]).embedding for text in own]), embeddings)
+        name: recall_at_5(torch.cat([retriever.captions([text]).embedding for text in own]), embeddings)
         for name, own in texts.items()
     }
     return found | text_figures(results, [image.references for image in images], training, seed)

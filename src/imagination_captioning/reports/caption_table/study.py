@@ -77,7 +77,7 @@ def caption_table(
     return {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "found_by": judges.finder.backbone._asdict(),
+        "found_by": judges.retriever.backbone._asdict(),
         "cscorer": judges.signature,
         "baseline": comparison.baseline,
         "min_references": comparison.min_references,
@@ -109,7 +109,7 @@ def _own_rows(
         {
             "model": entry.model,
             "settings": entry.settings,
-            **own_figures(entry.captions, images, judges.finder, training, comparison.seed),
+            **own_figures(entry.captions, images, judges.retriever, training, comparison.seed),
             **_named(images, entry),
         }
         for entry in entries

@@ -109,7 +109,7 @@ class Subsets:
 def _difference(row: _Row, baseline: _Row) -> dict[str, Any]:
     gaps = {name: measure.minus(baseline.estimates[name]) for name, measure in row.estimates.items()}
     ours, theirs = row.estimates["bleu_4"], baseline.estimates["bleu_4"]
-    # Where a baseline matches no 4-gram, its BLEU-4 is only the smoothing term, and a ratio to it says nothing.
+    # Where a baseline matches no 4-gram, its BLEU-4 is only the smoothing term, so a ratio says nothing.
     ratio = ours.over(theirs).interval() if theirs.interval()["low"] >= 1e-3 else None
     return row.name | {"against": baseline.name} | _intervals(gaps) | {"bleu_4_ratio": ratio}
 

@@ -8,18 +8,17 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from ...backbones.backbone import Backbone
-from ...backbones.batches import batched
 from ...backbones.progress import Track
-from ...features.scorer_features import ScorerFeatures
+from ...features.scorer_features import CAPTIONS_AT_ONCE, ScorerFeatures
 from ...metrics.base import signature
 from ...metrics.bertscore import BertScorer
 from ...metrics.clipscore import PREFIX, clip_scores, prompt
 from ...metrics.coco_caption import coco_caption
 from ...metrics.cscorer import heads_settings
 from ...scoring.configuration import ScorerConfig
+from ...scoring.cscorer import CScorerJudge
 from ...scoring.heads import ScorerHeads
 from ...text.words import WORD
 from .trials import Pair
@@ -28,7 +27,6 @@ PLAIN_COSINE = "plain cosine"
 WRONG_IMAGE = "wrong picture"
 
 _OVERLAPS = {"BLEU-1": "bleu_1", "BLEU-4": "bleu_4", "ROUGE-L": "rouge_l", "CIDEr": "cider"}
-_PAIRS_AT_ONCE = 1024
 
 
 class Scores(NamedTuple):
@@ -39,7 +37,7 @@ class Scores(NamedTuple):
 
 
 @dataclass
-class Judges:
+class MetricRows:
     """Features come from the cache, so a second table, or a second scorer, encodes nothing."""
 
     pairs: Sequence[Pair]
@@ -53,25 +51,24 @@ class Judges:
         """The ablations are the same weights with heads left out."""
         config = heads.config
         features = self._encoded(config.backbone)
-        features.encode_captions(pair.caption for pair in self.pairs)
-        own = [pair.image for pair in self.pairs]
-        subject, predicate, penalty = self._parts(heads, features, own)
+        images = [pair.image for pair in self.pairs]
+        details = self._details(heads, features, images)
         settings = {"backbone": config.dual_encoder, "revision": features.backbone.revision}
-        stamp = signature("cscorer", **settings, **heads_settings(heads))
-        halves = (subject + predicate) / 2
-        yield Scores(name, "scorer", halves - config.gamma * penalty, stamp)
+        yield Scores(
+            name, "scorer", details["raw"], signature("cscorer", **settings, **heads_settings(heads))
+        )
         if not with_ablations:
             return
         if config.heads > 2:
-            yield Scores("2MLP (no penalty)", "ablation", halves)
+            yield Scores("2MLP (no penalty)", "ablation", (details["subject"] + details["predicate"]) / 2)
         if config.heads > 1:
-            yield Scores("1MLP (subject head alone)", "ablation", subject)
+            yield Scores("1MLP (subject head alone)", "ablation", details["subject"])
         if config.heads > 0:
-            yield Scores(
-                PLAIN_COSINE, "ablation", self._parts(ScorerHeads(ScorerConfig(heads=0)), features, own)[0]
-            )
-        subject, predicate, penalty = self._parts(heads, features, self._wrong_images(features))
-        yield Scores(WRONG_IMAGE, "control", (subject + predicate) / 2 - config.gamma * penalty)
+            no_heads = ScorerHeads(ScorerConfig(heads=0))
+            yield Scores(PLAIN_COSINE, "ablation", self._details(no_heads, features, images)["raw"])
+        yield Scores(
+            WRONG_IMAGE, "control", self._details(heads, features, self._wrong_images(features))["raw"]
+        )
 
     def clipscore(self, backbone: Backbone) -> Iterator[Scores]:
         features = self._encoded(backbone)
@@ -139,17 +136,20 @@ class Judges:
             self._features[backbone].encode_images(pair.image for pair in self.pairs)
         return self._features[backbone]
 
-    def _parts(self, heads: ScorerHeads, features: ScorerFeatures, images: Sequence[str]) -> np.ndarray:
-        """`[3, pairs]`: each pair's caption against its one of `images`."""
-        parts = np.full((3, len(images)), np.nan)
-        readable = [place for place, image in enumerate(images) if image in features.keys]
-        for places in batched(readable, _PAIRS_AT_ONCE):
-            readings = features.read(
-                heads.to(features.device), [self.pairs[place].caption for place in places]
-            )
-            pictures = features.images(images[place] for place in places)
-            parts[:, places] = torch.stack(readings.against(pictures)).cpu().numpy()
-        return parts
+    def _details(
+        self, heads: ScorerHeads, features: ScorerFeatures, images: Sequence[str]
+    ) -> dict[str, np.ndarray]:
+        """CScorer's columns for each pair's caption with its one of `images`. Unreadable images get NaN."""
+        judge = CScorerJudge(features, heads.to(features.device))
+        readable = [index for index, image in enumerate(images) if image in features.keys]
+        captions = [self.pairs[index].caption for index in readable]
+        details = judge.details(
+            captions, lambda pair: judge.prepare([images[readable[pair]]])[0], CAPTIONS_AT_ONCE
+        )
+        columns = {name: np.full(len(images), np.nan) for name in details}
+        for name, values in details.items():
+            columns[name][readable] = values.numpy()
+        return columns
 
     def _wrong_images(self, features: ScorerFeatures) -> list[str]:
         """Each image's captions get the next one in a shuffled ring. An unread image stays itself."""

@@ -10,6 +10,7 @@ import numpy as np
 from ...backbones.backbone import SIGLIP, backbone_named
 from ...backbones.progress import Track, untracked
 from ...data.spec import DataSpec
+from ...loading import load_scorer_heads
 from ...metrics.bertscore import ROBERTA, ROBERTA_LAYER
 from ...presets import SHIPPED_SCORER
 from ...scoring.heads import ScorerHeads
@@ -17,7 +18,7 @@ from ...settings import check_choice
 from ...version import __version__
 from .figures import MEASURES, accuracies, tau_c
 from .outside_scores import read_scores, write_pairs
-from .rows import PLAIN_COSINE, WRONG_IMAGE, Judges, Scores
+from .rows import PLAIN_COSINE, WRONG_IMAGE, MetricRows, Scores
 from .trials import ExpertTrial, FakesTrial, Pair, expert_trial, fakes_trials
 
 FORMAT_VERSION = 1
@@ -38,16 +39,16 @@ class Trials:
         references: str = "all",
         expert: Path | None = None,
     ) -> None:
-        self._references = references
-        self._expert = expert_trial(expert) if expert else None
-        self._fakes = list(fakes_trials([DataSpec.parse(text) for text in data], split, fakes, references))
+        self.references = references
+        self.expert = expert_trial(expert) if expert else None
+        self.fakes = list(fakes_trials([DataSpec.parse(text) for text in data], split, fakes, references))
 
     def export(self, path: Path) -> int:
         """Write the pairs for an outside metric to score, as .jsonl or .csv, and return their number."""
-        return write_pairs(path, self._pairs())
+        return write_pairs(path, self.pairs())
 
-    def _pairs(self) -> list[Pair]:
-        return [pair for trial in (*self._fakes, self._expert) if trial for pair in trial.pairs]
+    def pairs(self) -> list[Pair]:
+        return [pair for trial in (*self.fakes, self.expert) if trial for pair in trial.pairs]
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,11 @@ def metric_table(
 ) -> dict[str, Any]:
     """Every figure, as plain JSON data."""
     # Files and models are opened first, so that a slip costs no waiting.
-    outside = {name: read_scores(path, name, trials._pairs()) for name, path in contestants.outside.items()}
-    scorers = {_row_name(model, contestants.models): ScorerHeads.load(model) for model in contestants.models}
+    outside = {name: read_scores(path, name, trials.pairs()) for name, path in contestants.outside.items()}
+    scorers = {_row_name(model, contestants.models): load_scorer_heads(model) for model in contestants.models}
 
     def rows(pairs: list[Pair]) -> list[Scores]:
-        judged = [*_judge(Judges(pairs, cache, device, seed, track), contestants, scorers)]
+        judged = [*_all_rows(MetricRows(pairs, cache, device, seed, track), contestants, scorers)]
         judged += [
             Scores(name, "outside", np.array([own[pair.id] for pair in pairs]))
             for name, own in outside.items()
@@ -92,26 +93,28 @@ def metric_table(
         "format_version": FORMAT_VERSION,
         "version": __version__,
         "seed": seed,
-        "references": trials._references,
-        "tables": [_fakes_table(trial, rows(trial.pairs), seed) for trial in trials._fakes],
-        "expert": _expert_table(trials._expert, rows(trials._expert.pairs), seed) if trials._expert else None,
+        "references": trials.references,
+        "tables": [_fakes_table(trial, rows(trial.pairs), seed) for trial in trials.fakes],
+        "expert": _expert_table(trials.expert, rows(trials.expert.pairs), seed) if trials.expert else None,
     }
 
 
-def _judge(judges: Judges, contestants: Contestants, scorers: dict[str, ScorerHeads]) -> Iterator[Scores]:
+def _all_rows(
+    rows: MetricRows, contestants: Contestants, scorers: dict[str, ScorerHeads]
+) -> Iterator[Scores]:
     if "cscorer" in contestants.metrics:
         for place, (name, heads) in enumerate(scorers.items()):
-            yield from judges.scorer(name, heads, with_ablations=place == 0)
+            yield from rows.scorer(name, heads, with_ablations=place == 0)
     if "clipscore" in contestants.metrics:
         backbone = next((heads.config.backbone for heads in scorers.values()), SIGLIP)
-        yield from judges.clipscore(backbone_named(contestants.clipscore_model, backbone))
+        yield from rows.clipscore(backbone_named(contestants.clipscore_model, backbone))
     if "bertscore" in contestants.metrics:
-        yield from judges.bertscore(
+        yield from rows.bertscore(
             backbone_named(contestants.bertscore_model, ROBERTA), contestants.bertscore_layer
         )
     if "coco_caption" in contestants.metrics:
-        yield from judges.overlap()
-    yield from judges.length()
+        yield from rows.overlap()
+    yield from rows.length()
 
 
 def _row_name(model: str, models: Sequence[str]) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..words import ARTICLES, AUXILIARIES, DETERMINERS, NUMBERS, PREPOSITIONS, word_set
+from ..lexicon import ARTICLES, AUXILIARIES, DETERMINERS, NUMBERS, PREPOSITIONS
+from ..words import word_set
 from .tokens import ADJECTIVES, LONGEST_PHRASE, SENTENCE_ENDS, Span, is_content, is_link
 
 _NEVER_LAST = ARTICLES | word_set(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..words import ARTICLES, AUXILIARIES, word_set
+from ..lexicon import ARTICLES, AUXILIARIES
+from ..words import word_set
 from .tokens import ADJECTIVES, COLOURS, LONGEST_PHRASE, SENTENCE_ENDS, Span, is_content, is_link
 
 _REPEAT = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1+", re.DOTALL)

@@ -2,7 +2,8 @@
 
 import re
 
-from ..words import FUNCTION_WORDS, PREPOSITIONS, WORD, word_set
+from ..lexicon import FUNCTION_WORDS, PREPOSITIONS
+from ..words import WORD, word_set
 
 Span = tuple[int, int]  # the tokens that a repair would drop: from the first up to, not including, the second
 

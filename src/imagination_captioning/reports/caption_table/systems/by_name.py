@@ -41,7 +41,7 @@ def load_system(name: str, is_ours: bool, comparison: Comparison, judges: Judges
     if is_ours:
         return OwnCaptioner(name, comparison.parameters if name in comparison.models else {}, machine)
     return (
-        NearestNeighbour(comparison, judges.finder)
+        NearestNeighbour(comparison, judges.retriever)
         if _is_nn(name)
         else StockCaptioner(name, comparison, machine)
     )

@@ -24,7 +24,7 @@ class OwnCaptioner(System):
         self._machine = machine
         self._encoded = CaptionerFeatures(self._model, machine.cache, machine.device, machine.track)
         self._uses_cache = self._model.precision != "int8"  # its features would hide what int8 does
-        self.kind = f"{self._model.config.generators}gen"
+        self.kind = "2gen" if self._model.decoders.writes_both_styles else "1gen"
         self.settings = asdict(self._settings)
 
     def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
@@ -35,7 +35,7 @@ class OwnCaptioner(System):
     def _write(self, paths: list[str]) -> Iterator[Captions]:
         if self._uses_cache:
             self._encoded.trunk.encode_images(paths)
-        if self.kind == "2gen":
+        if self._model.decoders.writes_both_styles:
             yield from self._caption(paths, "auto")
             return
         for batch in batched(paths, _IMAGES_AT_ONCE):

@@ -1,0 +1,47 @@
+"""The trunk's frozen language model, with its tokenizer and its chat format."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedTokenizerFast
+
+from .linears import FrozenLinear
+from .llama import Llama
+
+# SmolVLM's chat format for an image in one tile. The image comes first, so every prompt shares its prefix.
+_BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
+_AFTER_IMAGE = "<fake_token_around_image>"
+_END_OF_TURN = "<end_of_utterance>"
+
+
+class LanguageModel(nn.Module):
+    def __init__(self, stock: Any, head: nn.Linear, tokenizer: PreTrainedTokenizerFast) -> None:
+        super().__init__()
+        self.llama = Llama(stock)
+        self.head = FrozenLinear(head)
+        self.tokenizer = tokenizer
+        self.end_token: int = self.tokenize(_END_OF_TURN, as_text=False)[0]
+        self.requires_grad_(False).eval()
+
+    def prefix(self, features: Tensor, instruction: Sequence[int]) -> Tensor:
+        """Encoded images in their chat markup, and then `instruction`: `[images, length, width]`."""
+        opening, closing = (self.tokenize(each, as_text=False) for each in (_BEFORE_IMAGE, _AFTER_IMAGE))
+        before, after = (
+            self.embed(torch.tensor(tokens)).expand(len(features), -1, -1)
+            for tokens in (opening, [*closing, *instruction])
+        )
+        return torch.cat([before, features.to(before), after], dim=1)
+
+    def instruction(self, prompt: str) -> list[int]:
+        """The tokens between the image's prefix and the answer to `prompt`."""
+        return self.tokenize(prompt) + self.tokenize(f"{_END_OF_TURN}\nAssistant:", as_text=False)
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        like = self.llama.norm.weight
+        return self.llama.embed_tokens(tokens.to(like.device)).to(like.dtype)
+
+    def tokenize(self, text: str, as_text: bool = True) -> list[int]:
+        """With `as_text`, something like "<image>" in a user's words is spelt out rather than obeyed."""
+        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=as_text)

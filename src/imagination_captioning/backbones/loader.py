@@ -1,0 +1,39 @@
+"""Load one captioner's backbones, all on its device and in its precision."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from .backbone import Backbone
+from .dual_encoder import DualEncoder
+from .int8 import quantize
+from .trunk import Trunk, load_trunk
+
+
+@dataclass
+class BackboneLoader:
+    """With `int8`, each encoder is quantized before the next one loads, which keeps peak memory low."""
+
+    device: torch.device
+    dtype: torch.dtype
+    int8: bool
+    hub_options: dict[str, Any]
+    _dual_encoders: dict[Backbone, DualEncoder] = field(default_factory=dict)
+
+    def dual_encoder(self, backbone: Backbone) -> DualEncoder:
+        """Each is loaded once, so the scorer and the paper's decoders share one if they name the same."""
+        if backbone not in self._dual_encoders:
+            encoder = DualEncoder.load(backbone, self.dtype, **self.hub_options).to(self.device)
+            if self.int8:
+                quantize(encoder)
+            self._dual_encoders[backbone] = encoder
+        return self._dual_encoders[backbone]
+
+    def trunk(self, backbone: Backbone) -> Trunk:
+        trunk = load_trunk(backbone, self.dtype, **self.hub_options)
+        for part in trunk:
+            part.to(self.device)
+        if self.int8:
+            quantize(trunk.image_encoder.vision)
+        return trunk

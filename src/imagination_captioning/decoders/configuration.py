@@ -1,0 +1,45 @@
+"""The part of a captioner's config.json that describes its decoders."""
+
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from ..backbones.backbone import SMOLVLM, Backbone
+
+
+class DecoderConfig(PreTrainedConfig):
+    """docs/architecture.md describes each field. A kind of decoder ignores the fields of the others."""
+
+    decoder_kind: str = "prompted"
+    generators: int = 2  # 1 is the paper's 1GEN: one decoder for both styles
+    decoding: str = "guarded"
+    trunk: str = SMOLVLM.name  # for `paper`, the CLIP or SigLIP whose vision tower it uses
+    trunk_revision: str | None = None
+    # The shape of an encoded image, which is needed to build the model before the trunk is loaded.
+    picture_tokens: int = 64
+    hidden_size: int = 576
+
+    literal_first_words: str = "A An Two Three Four"
+    imaginative_opening: str = "The"
+    avoided_words: dict[str, list[str]] | None = None
+    temperature: float = 1.0
+
+    # Prompted decoders. Adapted ones both read the first.
+    literal_prompt: str = "Describe this image in one sentence."
+    imaginative_prompt: str = "Describe this image with a funny, imaginative simile."
+
+    # Adapted decoders
+    adapter_rank: int = 0
+    adapter_layers: int = 0
+    adapter_shapes: dict[str, list[int]] | None = None  # each projection's inputs and outputs
+
+    # The paper's decoders
+    generator_width: int = 512
+    generator_layers: int = 8
+    generator_heads: int = 8
+    vocabulary: str = ""  # words, separated by spaces
+    tower_config: dict[str, Any] | None = None  # set if the tower was trained, and so is in the checkpoint
+
+    @property
+    def trunk_backbone(self) -> Backbone:
+        return Backbone(self.trunk, self.trunk_revision)

@@ -1,0 +1,40 @@
+"""The presets of `imagine train captioner`: each is a kind of decoder, with the settings that it has."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..decoders.adapted import AdaptedDecoders
+from ..decoders.paper.decoders import PaperDecoders
+from ..decoders.trained import TrainedDecoders
+
+
+class TrainingPreset(NamedTuple):
+    decoders: type[TrainedDecoders]
+    sizes: tuple[str, ...]  # the settings that go to the decoders' `new_fields`
+    options: tuple[str, ...] = ()  # any other settings that only this preset has
+    defaults: Mapping[str, Any] = {}
+    shortest_round: int = 1  # the fewest steps between validations, unless the user sets that
+
+    @property
+    def own_settings(self) -> tuple[str, ...]:
+        return self.sizes + self.options
+
+
+TRAINING_PRESETS = {
+    "default": TrainingPreset(AdaptedDecoders, sizes=("rank",)),
+    "paper": TrainingPreset(
+        PaperDecoders,
+        sizes=("width", "layers", "vocabulary_size"),
+        options=("train_tower", "tower_learning_rate"),
+        # 14 paintings have about the paper's 64 captions, and its selector chose 75% similes.
+        defaults={"batch_size": 14, "curate": False, "simile_share": 0.75},
+        # Early on, a few validation images could favour a checkpoint that still ignores the image.
+        shortest_round=100,
+    ),
+}
+
+
+def preset_of(checkpoint: Mapping[str, Any]) -> str:
+    """The preset that continues the training of a checkpoint, given its config.json."""
+    names = {preset.decoders.KIND: name for name, preset in TRAINING_PRESETS.items()}
+    return names.get(checkpoint.get("decoder_kind", ""), "default")

@@ -286,8 +286,8 @@ def breaking_changes_to_route(app, route):
     return list(breaking_changes(signature_of(parameters), signature_of(routes_of(app)[name])))
 
 
-def test_the_demo_keeps_its_routes(tiny_checkpoint):
-    app = build_app(tiny_checkpoint, "cpu", "float32")
+def test_the_demo_keeps_its_routes(v1):
+    app = build_app(str(v1 / "models" / "adapted"), "cpu", "float32")
     assert [route for route in released("demo") if breaking_changes_to_route(app, route)] == []
 
 

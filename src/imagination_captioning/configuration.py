@@ -16,7 +16,7 @@ _REMOTE_CODE_FIELDS = ("auto_map", "custom_pipelines")
 
 
 class ImaginationConfig(DecoderConfig):
-    """The defaults are the `zero-shot` preset. docs/architecture.md describes each field."""
+    """A captioner's config, described in docs/architecture.md. The defaults are the `zero-shot` preset."""
 
     model_type = "imagination-captioning"
 
@@ -35,8 +35,8 @@ class ImaginationConfig(DecoderConfig):
     max_caption_tokens: int = 30
 
     def __post_init__(self, **kwargs: Any) -> None:
-        # These fields of an export point to its own copy of our code. Unless that copy is what is running,
-        # they are dropped: the package then needs no `trust_remote_code`, and saves a plain checkpoint.
+        # In an exported model, these fields point to its own copy of our code. Drop them unless that copy is
+        # running, so that the package needs no `trust_remote_code` and saves a plain checkpoint.
         if self._auto_class is None:
             kwargs = {name: value for name, value in kwargs.items() if name not in _REMOTE_CODE_FIELDS}
         super().__post_init__(**kwargs)
@@ -60,17 +60,17 @@ class ImaginationConfig(DecoderConfig):
         return Backbone(self.dual_encoder, self.dual_encoder_revision)
 
     def scorer_config(self) -> ScorerConfig:
-        """The config of the scorer inside this captioner. The cosine is a CScorer with no heads."""
+        """Return the config of this captioner's scorer. A cosine scorer is a CScorer with no heads."""
         backbone: dict[str, Any] = {name: getattr(self, name) for name in _DUAL_ENCODER_FIELDS}
         if self.scorer_kind == "cscorer":
             return ScorerConfig(**backbone, **self.scorer_heads or {})
-        # This config calibrates the cosine, and a scorer's calibrates (cosine + 1) / 2.
+        # This config's calibration applies to the cosine, but a scorer's applies to (cosine + 1) / 2.
         midpoint, slope = (self.score_midpoint + 1) / 2, 2 * self.score_slope
         return ScorerConfig(**backbone, heads=0, score_midpoint=midpoint, score_slope=slope)
 
 
 def scorer_fields(scorer: ScorerConfig) -> dict[str, Any]:
-    """The fields of an `ImaginationConfig` that contains this scorer."""
+    """Return the fields of an `ImaginationConfig` that contains this scorer."""
     heads = {name: getattr(scorer, name) for name in ScorerConfig.__annotations__}
     backbone = {name: heads.pop(name) for name in _DUAL_ENCODER_FIELDS}
     return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}

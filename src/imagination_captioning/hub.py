@@ -1,6 +1,7 @@
-"""The hooks into transformers, datasets and evaluate. None of them has plugins, so the import installs these.
+"""Register the package's pipeline, datasets and metrics with transformers, datasets and evaluate.
 
-This is the only module that touches their internals, and tests/test_hub.py pins each assumption.
+None of them has a plugin system, so importing the package installs these hooks. This is the only module that
+touches their internals, and tests/test_hub.py checks each assumption.
 """
 
 import hashlib
@@ -27,7 +28,7 @@ def register() -> None:
     if TASK in PIPELINE_REGISTRY.supported_tasks:  # the package was reloaded
         return
     _register_pipeline()
-    # Captioning needs neither, and importing them would take a sixth of the time to the first caption.
+    # Captioning needs neither library, and importing them would take a sixth of the time to a first caption.
     when_imported("datasets", _register_datasets)
     when_imported("evaluate", _register_metrics)
 
@@ -45,7 +46,7 @@ def _register_pipeline() -> None:
     )
 
     def is_news(record: logging.LogRecord) -> bool:
-        """The warning against a default model is about ones that may change. Ours is fixed by the version."""
+        """Drop the warning that the default model may change, since ours is fixed by the version."""
         return not record.getMessage().startswith(f"No model was supplied, defaulted to {default}")
 
     logging.getLogger("transformers.pipelines").addFilter(is_news)
@@ -68,9 +69,9 @@ def _register_datasets() -> None:
 
 
 def code_hash(package: Path) -> str:
-    """Part of a dataset's cache key, so that rows built by other code are never served.
+    """Hash the package's code for a dataset's cache key, so that rows built by other code are never reused.
 
-    It covers every module, since a list of those that shape the rows would go out of date unnoticed.
+    It covers every module, since a list of only those that affect the rows would go out of date unnoticed.
     """
     digest = hashlib.sha256()
     for source in sorted(package.rglob("*.py")):

@@ -1,4 +1,4 @@
-"""Act once a library has been imported, without importing it."""
+"""Run a callback once a library has been imported, without importing it."""
 
 import sys
 from collections.abc import Callable
@@ -16,7 +16,7 @@ def when_imported(name: str, action: Callable[[], None]) -> None:
 
 
 class _Watch:
-    """A finder that asks the others, and has their loader call the action after the package has run."""
+    """An import finder that delegates to the others, and patches their loader to call the action after it."""
 
     def __init__(self, name: str, action: Callable[[], None]) -> None:
         self._name, self._action = name, action

@@ -1,4 +1,4 @@
-"""Load the captioner or the scorer that a user names, with an error that says what is wrong with it."""
+"""Load a captioner or a scorer by name, with a clear error if the name or the checkpoint is wrong."""
 
 import torch
 from safetensors import SafetensorError
@@ -17,7 +17,7 @@ from .scoring.heads import WEIGHTS_FILE, ScorerHeads
 def load_captioner(
     name: str | None, device: str | None, dtype: torch.dtype | str, cuda_graph: bool = False
 ) -> ImaginationModel:
-    """`name` is a preset's, a folder or a Hub id."""
+    """Load a captioner from a preset name, a folder or a Hub id."""
     chosen = usable_device(device) if device else None
     source = find_model(name or DEFAULT_PRESET)
     stored, _ = PreTrainedConfig.get_config_dict(source)
@@ -27,12 +27,12 @@ def load_captioner(
         model = ImaginationModel.from_pretrained(source, dtype=dtype)
     except SafetensorError as error:
         raise ValueError(f"{name}: its weights are damaged ({error}).") from error
-    # On the device that a pipeline would take.
+    # Build a pipeline so that the model ends up on the device that a pipeline would choose.
     return ImaginationPipeline(model=model, device=chosen, cuda_graph=cuda_graph).model
 
 
 def load_scorer_heads(name: str | None = None) -> ScorerHeads:
-    """From a scorer's or a captioner's folder or Hub id, or else the heads that ship with the package."""
+    """Load the heads from a scorer's or a captioner's folder or Hub id, by default the shipped CScorer."""
     folder = Backbone(find_scorer(name)).fetch()
     stored, _ = PreTrainedConfig.get_config_dict(folder)
     if stored.get("model_type") == ImaginationConfig.model_type:

@@ -28,19 +28,20 @@ from .selector import Caption, Proposal, select
 from .settings import Settings, check_choice
 
 DTYPES = ("auto", "float32", "bfloat16", "float16", "float64", "int8")
-# The parts that loading attaches. They hold the backbones' weights, and refer to our own under second names.
+# The submodules attached after loading, which are not saved. They contain only the backbones' weights and
+# aliases of our own.
 _ATTACHED = ("image_encoder.", "dual_encoder.", "decoders.", "scorer.")
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 
 
 class AtOnce(NamedTuple):
-    """How much of a batch a device takes in one go."""
+    """The largest batches that a device processes at once."""
 
     images: int  # through the encoders and the scorer
     captions: int  # through the decoders, whose key-value cache must stay small
 
 
-# One image fills a CPU's cores, and its score then does not depend on the batch.
+# One image keeps all a CPU's cores busy, and running it alone makes its score independent of the batch.
 _ON_CPU, _ON_GPU = AtOnce(images=1, captions=32), AtOnce(images=32, captions=1024)
 
 
@@ -59,7 +60,7 @@ class Encoded(NamedTuple):
 
 
 class ImaginationModel(PreTrainedModel):
-    """A checkpoint holds only our own weights. Loading attaches the frozen backbones that it names."""
+    """The captioner. Its checkpoint contains only our own weights; loading attaches the frozen backbones."""
 
     config_class = ImaginationConfig
     config: ImaginationConfig
@@ -73,14 +74,14 @@ class ImaginationModel(PreTrainedModel):
 
     def __init__(self, config: ImaginationConfig) -> None:
         super().__init__(config)
-        # The mean encoded image, which guidance steers away from. It is a parameter, not a buffer, because
-        # transformers takes a model's device from its first parameter.
+        # The mean of the encoded images: guidance's unconditional input. It is a parameter, not a buffer,
+        # because transformers takes a model's device from its first parameter.
         shape = config.picture_tokens, config.hidden_size
         self.average_picture = nn.Parameter(torch.zeros(shape, dtype=torch.float32), requires_grad=False)
         self._decoder_weights = config.decoders_class.new_weights(config)
         for name, module in self._decoder_weights.items():
             self.add_module(name, module)
-        self.heads = ScorerHeads(config.scorer_config())  # empty, for the cosine
+        self.heads = ScorerHeads(config.scorer_config())  # has no weights if the scorer is the cosine
         self.post_init()
         # `from_pretrained` builds on the meta device, where a backbone would lose its rotary frequencies.
         if not self.average_picture.is_meta:
@@ -88,7 +89,7 @@ class ImaginationModel(PreTrainedModel):
 
     @classmethod
     def from_pretrained(cls, name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
-        """As for any model, but `dtype` is the backbones', and "auto" means the best for the device."""
+        """Load a checkpoint. `dtype` applies only to the backbones; "auto" picks the best for the device."""
         dtype = kwargs.pop("dtype", None) or kwargs.get("torch_dtype")
         kwargs |= {"dtype": torch.float32, "use_safetensors": True}
         kwargs.pop("torch_dtype", None)
@@ -99,7 +100,7 @@ class ImaginationModel(PreTrainedModel):
         if missing := report["missing_keys"]:  # transformers would leave them as uninitialised memory
             raise ValueError(f"{name_or_path}: the checkpoint lacks {', '.join(sorted(missing))}.")
         hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
-        model._attach_backbones(dtype, **hub_options)  # noqa: SLF001 (it is of this class)
+        model._attach_backbones(dtype, **hub_options)  # noqa: SLF001 (an instance of this class)
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:  # type: ignore[override]
@@ -108,7 +109,7 @@ class ImaginationModel(PreTrainedModel):
             super().save_pretrained(save_directory, **kwargs)
 
     def own_weights(self, state_dict: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
-        """The state dict without the backbones."""
+        """Return the state dict without the backbones."""
         weights = state_dict or {name: weight.detach() for name, weight in self.named_parameters()}
         return {name: weight for name, weight in weights.items() if not name.startswith(_ATTACHED)}
 
@@ -119,11 +120,11 @@ class ImaginationModel(PreTrainedModel):
 
     @property
     def precision(self) -> str:
-        """The dtype as a user names it. In "int8", all but the encoders' linear maps are in `dtype`."""
+        """The `dtype` option in effect. With "int8", all but the encoders' linear layers use `self.dtype`."""
         return "int8" if self._is_int8 else name_of_dtype(self.dtype)
 
     def match_dtype_to_device(self) -> None:
-        """After a move to another device, take that device's best dtype, unless the user chose one."""
+        """After a move to another device, switch to that device's best dtype, unless the user chose one."""
         if self._is_int8:
             check_device(self.device)
         elif self._dtype_is_automatic and (dtype := best_dtype(self.device)) != self.dtype:
@@ -138,22 +139,22 @@ class ImaginationModel(PreTrainedModel):
         return Pixels(self.image_encoder.prepare(opened), self.dual_encoder.prepare(opened))
 
     def forward(self, pixel_values: Tensor, input_ids: Tensor, style: str = "literal") -> CausalLMOutput:
-        """One decoder's logits after each token of a caption: `[images, tokens, vocabulary]`."""
+        """Return one decoder's logits after each token of a caption: `[images, tokens, vocabulary]`."""
         check_choice("style", style, Candidates._fields)
         return CausalLMOutput(logits=self.decoders(self.image_encoder.encode(pixel_values), input_ids, style))
 
     def caption(self, pictures: Iterable[Pixels], **parameters: Any) -> list[list[Caption]]:
-        """Caption images from `prepare`. The parameters and the results are the pipeline's."""
+        """Caption images from `prepare`. The parameters and the results are the same as the pipeline's."""
         settings = Settings.resolve(self.config, **parameters)
         return list(self.caption_encoded(self.encode(pictures, settings), settings))
 
     def caption_encoded(self, pictures: Iterable[Encoded], settings: Settings) -> Iterator[list[Caption]]:
-        """As `caption`, for images from `encode` or from the feature cache."""
+        """Caption images that are already encoded, by `encode` or in the feature cache."""
         return (select(proposal, settings) for proposal in self.propose(pictures, settings))
 
     @torch.inference_mode()
     def encode(self, pictures: Iterable[Pixels], settings: Settings) -> Iterator[Encoded]:
-        """Encode images as they arrive. A literal caption is not scored, so its embedding is left empty."""
+        """Encode images lazily. With `style="literal"` nothing is scored, so the embeddings are empty."""
         for batch in batched(pictures, self._at_once.images):
             tiles, pixels = map(torch.stack, zip(*batch, strict=True))
             embeddings = (

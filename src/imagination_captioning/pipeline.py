@@ -1,4 +1,4 @@
-"""`pipeline("imagination-captioning")`."""
+"""The pipeline that `pipeline("imagination-captioning")` returns."""
 
 import os
 import warnings
@@ -25,7 +25,7 @@ _DEFAULT_BATCH_SIZE = 8
 
 
 class ImaginationPipeline(Pipeline):
-    """Gives an image a literal caption, a simile and its score, and chooses between the two.
+    """Writes a literal caption and a simile for an image, scores the simile, and chooses between the two.
 
     >>> pipeline("imagination-captioning")("painting.jpg", num_candidates=4)
     [{"generated_text": ..., "style": ..., "literal": ..., "imaginative": ..., "score": ..., "simile": ...}]
@@ -35,7 +35,7 @@ class ImaginationPipeline(Pipeline):
 
     model: ImaginationModel
 
-    # The model brings its backbones' own.
+    # The model loads its backbones' processors and tokenizers itself.
     _load_processor = _load_image_processor = _load_video_processor = False  # type: ignore[assignment]
     _load_feature_extractor = _load_tokenizer = False  # type: ignore[assignment]
 
@@ -47,7 +47,7 @@ class ImaginationPipeline(Pipeline):
         self._check(self._batch_size, **self._forward_params)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
-        """One image gives a list of dicts. Many give one such list each: lazily, if they come lazily."""
+        """Return a list of dicts for one image, or one such list per image. Lazy inputs are streamed."""
         parameters = self._forward_params | self._sanitize_parameters(**parameters)[1]
         batch_size = self._batch_size if batch_size is None else batch_size
         self._check(batch_size, **parameters)
@@ -57,7 +57,7 @@ class ImaginationPipeline(Pipeline):
         return results if _comes_lazily(inputs) else list(results)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        # The stock method also copies our code, and the folder then loads only with `trust_remote_code`.
+        # The base method also copies our code, and the folder would then load only with `trust_remote_code`.
         self.model.save_pretrained(save_directory, **kwargs)
 
     def preprocess(self, input_: ImageSource, **_: Any) -> Any:
@@ -72,7 +72,7 @@ class ImaginationPipeline(Pipeline):
     def _sanitize_parameters(
         self, **parameters: Any
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        for name in ("local_files_only", "num_workers"):  # transformers offers these to every pipeline
+        for name in ("local_files_only", "num_workers"):  # transformers may pass these to any pipeline
             parameters.pop(name, None)
         return {}, parameters, {}
 
@@ -88,7 +88,7 @@ class ImaginationPipeline(Pipeline):
         prepare = self.preprocess if on_error == "raise" else partial(or_error, self.preprocess)
         work = partial(self._forward, **parameters)
         if _comes_lazily(images):
-            # Each is opened before the next is asked for, since a generator may reuse or remove it.
+            # Open each image before asking for the next, since a generator may reuse or delete it.
             batches: Any = map(nullcontext, batched(map(prepare, images), batch_size))
         else:
             batches = (prefetched(batch, prepare, self.device) for batch in batched(images, batch_size))

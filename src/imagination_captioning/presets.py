@@ -1,4 +1,4 @@
-"""What ships in the wheel: ready-made models and sample images."""
+"""The ready-made models and sample images that ship in the wheel."""
 
 import re
 from pathlib import Path
@@ -11,19 +11,19 @@ RESEARCH_ONLY = ("default", SHIPPED_SCORER)  # trained on ArtEmis and Flickr8k
 
 
 def preset(name: str) -> str:
-    """The folder of a ready-made model, for `pipeline(..., model=)` or `AutoModel.from_pretrained`."""
+    """Return a ready-made model's folder, for `pipeline(..., model=)` or `AutoModel.from_pretrained`."""
     if name not in PRESETS:
         raise ValueError(f"Unknown preset {name!r}. Choose from: {', '.join(PRESETS)}.")
     return str(ASSETS / "presets" / name)
 
 
 def sample_pictures() -> list[Path]:
-    """A few small public-domain and CC0 images. SOURCES.md, beside them, credits each."""
+    """Return the paths of a few small public-domain and CC0 images. SOURCES.md, beside them, credits each."""
     return sorted(path for path in (ASSETS / "samples").iterdir() if path.suffix in {".jpg", ".png"})
 
 
 def find_model(name: str) -> str:
-    """What `from_pretrained` takes, given a preset's name, a folder or a Hub id."""
+    """Resolve a preset name, a folder or a Hub id to an argument for `from_pretrained`."""
     if name in PRESETS:
         return preset(name)
     folder = Path(name).expanduser()
@@ -41,5 +41,5 @@ def find_model(name: str) -> str:
 
 
 def find_scorer(name: str | None) -> str:
-    """As `find_model`, with the shipped CScorer as one more name and as the default."""
+    """Resolve a name like `find_model`, except that "cscorer" and None mean the shipped CScorer."""
     return str(ASSETS / SHIPPED_SCORER) if name in (None, SHIPPED_SCORER) else find_model(str(name))

@@ -1,8 +1,8 @@
-"""Where an exported model's config.json finds its classes.
+"""The classes that an exported model's config.json refers to.
 
-transformers copies each module that a config names into a package of its own. With one module for all three,
-the pipeline catches the very `ImageError` that the model raises. The first two are defined here, because
-`save_pretrained` copies the module that defines a class.
+transformers copies each module that a config names into a separate package. Naming one module for all three
+classes ensures that the pipeline catches the same `ImageError` class that the model raises. The config and
+the model are subclassed here, because `save_pretrained` copies the module that defines a class.
 """
 
 from .configuration import ImaginationConfig as _Config

@@ -8,7 +8,7 @@ from .text.similes import split_simile
 
 
 class Caption(TypedDict):
-    """What the pipeline returns. The keys of a decoder that was skipped are None."""
+    """One result of the pipeline. The values from a skipped decoder are None."""
 
     generated_text: str
     style: str
@@ -19,14 +19,17 @@ class Caption(TypedDict):
 
 
 class Proposal(NamedTuple):
-    """One image's captions, and the score of each simile among them."""
+    """One image's candidate captions, and the score of each simile among them."""
 
     candidates: Candidates
     scores: list[float]
 
 
 def select(proposal: Proposal, settings: Settings) -> list[Caption]:
-    """A result for each of the best similes, best first. Only one above the threshold is chosen."""
+    """Return a result for each of the best similes, best first, or else for each literal caption.
+
+    A simile is chosen over the literal caption only if its score is above the threshold.
+    """
     candidates, scores = proposal
     if not candidates.imaginative:
         return [
@@ -48,7 +51,7 @@ def _choose(literal: str | None, imaginative: str, score: float, threshold: floa
         (imaginative, "imaginative") if literal is None or score > threshold else (literal, "literal")
     )
     simile = split_simile(imaginative)
-    assert simile is not None  # a draft cannot end without one
+    assert simile is not None  # a simile draft cannot end without a keyword and a comparison
     return Caption(
         generated_text=text,
         style=style,

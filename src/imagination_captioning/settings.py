@@ -18,13 +18,13 @@ MAX_SUBJECT_CHARACTERS = 200
 
 @dataclass(frozen=True)
 class Settings(Request):
-    """What the decoders are asked to write, and the selector's threshold. See docs/caption.md."""
+    """The decoders' `Request`, plus the selector's threshold. See docs/caption.md."""
 
     threshold: float
 
     @classmethod
     def resolve(cls, config: ImaginationConfig, **given: Any) -> Self:
-        """The model's defaults, overridden by each parameter in `given` that is not None."""
+        """Return the model's defaults, overridden by each parameter in `given` that is not None."""
         names = [field.name for field in fields(cls)]
         if unknown := sorted(given.keys() - names):
             raise ValueError(

@@ -1,1 +1,1 @@
-"""The frozen pretrained models that ours are built on, and what runs them fast over many images."""
+"""The frozen pretrained models that ours are built on, and the code that makes them fast."""

@@ -10,7 +10,7 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from transformers.utils.logging import set_tqdm_hook
 
-# Settings, tokenizers and safetensors from the top of a repository: no pickles, no other tools' exports.
+# Download only top-level configs, tokenizers and safetensors: no pickles, and no exports for other tools.
 _FILES = {"allow_patterns": ["*.json", "*.safetensors"], "ignore_patterns": ["*/*"]}
 
 
@@ -21,7 +21,7 @@ class Backbone(NamedTuple):
     revision: str | None = None
 
     def fetch(self, **hub_options: Any) -> Path:
-        """The folder that holds its files. A cached copy is used without asking the network."""
+        """Return the folder of its files, downloading them only if they are not already cached."""
         if Path(self.name).is_dir():
             return Path(self.name)
         options: dict[str, Any] = {"revision": self.revision, **_FILES, **hub_options}
@@ -37,7 +37,7 @@ class Backbone(NamedTuple):
             raise OSError(f"{self.name} is not in the cache and could not be downloaded: {cause}") from error
 
     def pinned(self, **hub_options: Any) -> "Backbone":
-        """With its commit in place of a branch, because weights trained on one commit fit no other."""
+        """Resolve it to an exact commit or absolute path, since weights trained on one fit no other."""
         if Path(self.name).is_dir():
             return Backbone(str(Path(self.name).resolve()))
         return Backbone(self.name, self.fetch(**hub_options).name)  # the cache names a snapshot by its commit
@@ -48,13 +48,13 @@ SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2
 
 
 def backbone_named(name: str | None, default: Backbone) -> Backbone:
-    """A Hub id or a folder. The default's own name stands for its commit too."""
+    """Return the backbone for a Hub id or a folder. None or the default's name returns the pinned default."""
     return default if name in (None, default.name) else Backbone(str(name))
 
 
 @contextmanager
 def quiet_loading() -> Iterator[None]:
-    """Hide the bar that loading draws, and the complaints about token ids in the backbones' configs."""
+    """Hide the loading progress bar, and the warnings about token ids in the backbones' configs."""
 
     def is_news(record: logging.LogRecord) -> bool:
         return "_token_id" not in record.getMessage()

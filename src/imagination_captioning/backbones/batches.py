@@ -1,4 +1,4 @@
-"""Cut a stream into batches."""
+"""Split a stream into batches."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 
 def batched(items: Iterable[Item], size: int, first: int | None = None) -> Iterator[list[Item]]:
-    """Lists of `size`. A smaller `first` one lets whoever is waiting see a result sooner."""
+    """Yield lists of up to `size` items. A smaller `first` batch gets the user a first result sooner."""
     waiting, wanted = iter(items), first or size
     while batch := list(islice(waiting, wanted)):
         yield batch

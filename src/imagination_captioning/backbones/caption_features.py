@@ -1,4 +1,4 @@
-"""What CScorer's heads read of a caption: its embedding, its tokens' states, and each token's role."""
+"""The inputs of CScorer's heads: a caption's embedding, its tokens' hidden states, and each token's role."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..text.similes import find_keyword
 
-# A token's role, as bits. Padding has none. A literal caption has no halves, so its words are both.
+# A token's role, as bit flags. Padding is 0. A literal caption's words are both subject and predicate.
 SUBJECT, PREDICATE, END = 1, 2, 4
 
 
 class CaptionFeatures(NamedTuple):
-    """Of one caption, or with a leading axis, of a batch."""
+    """The features of one caption, or of a batch if each tensor has an extra leading axis."""
 
     embedding: Tensor  # [width]: a unit vector
     states: Tensor  # [tokens, state width]
@@ -23,7 +23,7 @@ class CaptionFeatures(NamedTuple):
 
     @classmethod
     def stack(cls, captions: Sequence[Self], device: torch.device) -> Self:
-        """A batch, padded to its longest caption."""
+        """Stack captions into a batch, padded to the longest."""
         embeddings, states, roles = zip(*captions, strict=True)
         return cls(
             torch.stack(embeddings).to(device),
@@ -32,19 +32,19 @@ class CaptionFeatures(NamedTuple):
         )
 
     def mean_state(self, role: int) -> Tensor:
-        """The mean over each caption's tokens in that role, or zeros: `[captions, state width]`."""
+        """Return the mean state of each caption's tokens in `role`, or zeros: `[captions, state width]`."""
         chosen = (self.roles & role).bool().float()
         return torch.einsum("ct,ctw->cw", chosen / chosen.sum(1, keepdim=True).clamp(min=1), self.states)
 
 
 def plain_caption(caption: str) -> str:
-    """`caption` without what must not move a score: its letter case, its spacing and its final stop."""
+    """Normalise what must not affect a score: letter case, spacing and final punctuation."""
     words = unicodedata.normalize("NFC", caption.casefold()).replace("|||", " ").split()
     return " ".join(words).rstrip(".!? ")
 
 
 def token_roles(caption: str, offsets: Sequence[tuple[int, int]]) -> Tensor:
-    """The role of each token, given the characters that it spans. The keyword opens the predicate."""
+    """Return each token's role, given its character offsets. The predicate starts at the simile keyword."""
     keyword = find_keyword(caption)
     roles = [
         SUBJECT | PREDICATE if keyword is None else SUBJECT if end <= keyword[0] else PREDICATE

@@ -4,7 +4,7 @@ import torch
 
 
 def usable_device(name: str | None) -> torch.device:
-    """The device of that name, or else a GPU if there is one."""
+    """Return the named device, or raise if it is unusable. The default is a GPU if there is one."""
     name = name or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.empty(0, device=name).device
@@ -13,7 +13,7 @@ def usable_device(name: str | None) -> torch.device:
 
 
 def best_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+    """Return bfloat16 if the hardware supports it, or else float32, which is faster than emulating it."""
     if device.type == "cuda":
         with torch.cuda.device(device):
             native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -24,7 +24,7 @@ def best_dtype(device: torch.device) -> torch.dtype:
 
 
 def dtype_named(name: str, device: torch.device) -> torch.dtype:
-    """The torch dtype of that name. "auto" is the best one for `device`."""
+    """Return the torch dtype of that name. "auto" is the best one for `device`."""
     return best_dtype(device) if name == "auto" else getattr(torch, name)
 
 

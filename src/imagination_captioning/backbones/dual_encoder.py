@@ -1,4 +1,4 @@
-"""A frozen CLIP or SigLIP, which puts images and captions in one space."""
+"""A frozen CLIP or SigLIP, which embeds images and captions in one space."""
 
 import warnings
 from collections.abc import Collection, Iterator, Sequence
@@ -16,7 +16,8 @@ from .caption_features import CaptionFeatures, token_roles
 from .linears import swap_linears
 from .memory import load_stock
 
-# How far up the text encoder the token states are taken. Trained scorers and cached features depend on it.
+# The layer that token states come from, as a fraction of the text encoder's depth. Trained scorers and
+# cached features depend on this value.
 _STATE_DEPTH = 0.75
 
 
@@ -27,7 +28,7 @@ class DualEncoder(nn.Module):
         self.tokenizer = tokenizer
         self.processor = processor
         self.max_tokens: int = model.config.text_config.max_position_embeddings
-        # Not the pooling head, which reads its linear maps' weights itself.
+        # Skip the pooling head, which reads its linear layers' weights directly.
         for name in ("vision_model.encoder", "text_model.encoder"):
             swap_linears(model.get_submodule(name))
         self.requires_grad_(False).eval()
@@ -49,16 +50,16 @@ class DualEncoder(nn.Module):
         return self.model.dtype
 
     def prepare(self, image: Image.Image) -> Tensor:
-        """An RGB image as the backbone was trained to see it: `[3, size, size]`."""
+        """Preprocess an RGB image as in the backbone's training: `[3, size, size]`."""
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
 
     def embed_images(self, pixels: Tensor) -> Tensor:
-        """`[images, 3, size, size]` to unit vectors in float32: `[images, width]`."""
+        """Embed `[images, 3, size, size]` pixels as float32 unit vectors: `[images, width]`."""
         output = self.model.get_image_features(pixel_values=pixels.to(self.model.device, self.model.dtype))
         return nn.functional.normalize(output.pooler_output.float(), dim=-1)
 
     def read_texts(self, texts: Sequence[str]) -> list[CaptionFeatures]:
-        """Each text's unit vector and its tokens' states. A long one is cut before its end token."""
+        """Return each text's embedding and token states. A long text is truncated but keeps its end token."""
         # SigLIP reads its last position, and was trained with padding to full length and no mask.
         tokens = self.tokenizer(
             list(texts),
@@ -81,13 +82,13 @@ class DualEncoder(nn.Module):
         return features
 
     def caption_batches(self, texts: Sequence[str], batch_size: int) -> Iterator[CaptionFeatures]:
-        """The features of `texts`, in padded batches."""
+        """Yield the features of `texts` in padded batches."""
         self.warn_of_long(texts)
         for batch in batched(texts, batch_size):
             yield CaptionFeatures.stack(self.read_texts(batch), self.model.device)
 
     def warn_of_long(self, texts: Collection[str]) -> None:
-        """One warning, which counts the texts that will be cut."""
+        """Warn once, with a count, if any of `texts` will be truncated."""
         encodings = (self.tokenizer(text, truncation=True, max_length=self.max_tokens) for text in texts)
         if cut := sum(bool(tokens.encodings[0].overflowing) for tokens in encodings):
             warnings.warn(

@@ -1,4 +1,4 @@
-"""What turns an image into the tokens that the decoders attend to."""
+"""The interface of an image encoder, which turns an image into the tokens that the decoders attend to."""
 
 from abc import ABC, abstractmethod
 from typing import Self
@@ -11,7 +11,7 @@ from .backbone import Backbone
 
 
 class ImageEncoder(nn.Module, ABC):
-    # False if its weights are the checkpoint's own. Its output then cannot be cached under a backbone's name.
+    # False if the weights come from our checkpoint. Features must not then be cached under a backbone's name.
     is_pretrained = True
 
     @classmethod
@@ -29,4 +29,4 @@ class ImageEncoder(nn.Module, ABC):
 
     @abstractmethod
     def encode(self, pixels: Tensor) -> Tensor:
-        """`[images, 3, size, size]` to `[images, tokens, width]`."""
+        """Encode `[images, 3, size, size]` pixels as `[images, tokens, width]` features."""

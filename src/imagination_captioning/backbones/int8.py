@@ -1,9 +1,10 @@
-"""The encoders' linear maps in 8-bit integers, for x86 CPUs.
+"""Dynamic int8 quantization of the encoders' linear layers, for x86 CPUs.
 
-Each row of a weight has a scale of its own. So has each token, which keeps one token's outliers from
-drowning the rest, and an image's captions from depending on its batch. Nothing is calibrated.
+Each row of a weight has its own scale, and so does each input token. Per-token scales stop one token's
+outliers from costing the others precision, and make captions independent of the batch. No calibration data
+is needed.
 
-The language model is left as it is: a step of few tokens gains no time, and its words would change most.
+The language model is not quantized: its small steps would be no faster, and the captions would change most.
 """
 
 from typing import Any
@@ -16,13 +17,13 @@ from .linears import FrozenLinear, can_pack, swap_linears
 # Without VNNI, a CPU adds pairs of products in 16 bits, and larger weights would overflow them.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 64, 127
 _INPUT_OFFSET = 128  # the fast kernels take unsigned inputs
-_TINY = 1e-12  # so that a row of zeros has a scale
+_TINY = 1e-12  # so that a row of zeros has a non-zero scale
 
 
 class Int8Linear(FrozenLinear):
-    steps: Tensor  # [outputs]: what 1 stands for in each row of the weight
-    corrections: Tensor  # [outputs]: what takes the inputs' offset out again
-    zeros: Tensor
+    steps: Tensor  # [outputs]: the quantization scale of each row of the weight
+    corrections: Tensor  # [outputs]: a bias that cancels `_INPUT_OFFSET`
+    zeros: Tensor  # [outputs]: the weight's zero points
 
     def __init__(self, linear: Any) -> None:
         super().__init__(linear)
@@ -42,7 +43,7 @@ class Int8Linear(FrozenLinear):
 
     def _packed_product(self, inputs: Tensor, weight: Tensor) -> Tensor:
         steps = _steps(inputs, _LARGEST_INPUT)
-        # The cast rounds down, hence the half.
+        # The cast rounds down, so adding 0.5 rounds to the nearest integer.
         whole = torch.addcdiv(steps.new_tensor(_INPUT_OFFSET + 0.5), inputs, steps).to(torch.uint8)
         outputs = torch.ops.onednn.qlinear_pointwise(
             whole,
@@ -68,7 +69,7 @@ class Int8Linear(FrozenLinear):
 
 
 def quantize(encoder: nn.Module) -> None:
-    """Its frozen linear maps. What lies between them keeps its dtype."""
+    """Replace every `FrozenLinear` in `encoder` with an `Int8Linear`. Other layers keep their dtype."""
     swap_linears(encoder, FrozenLinear, Int8Linear)
 
 
@@ -80,7 +81,7 @@ def check_device(device: torch.device) -> None:
 
 
 def _steps(rows: Tensor, largest: int) -> Tensor:
-    """For each row, the value in float32 of which its largest entry is `largest` times: `[..., 1]`."""
-    # Not `abs`, which would copy it all.
+    """Return each row's float32 scale, which maps its largest magnitude to `largest`: `[..., 1]`."""
+    # Not `abs`, which would copy the whole tensor.
     sizes = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
     return sizes.float().clamp_(min=_TINY) / largest

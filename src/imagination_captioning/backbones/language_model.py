@@ -26,7 +26,7 @@ class LanguageModel(nn.Module):
         self.requires_grad_(False).eval()
 
     def prefix(self, features: Tensor, instruction: Sequence[int]) -> Tensor:
-        """Encoded images in their chat markup, and then `instruction`: `[images, length, width]`."""
+        """Embed each image in its chat markup, followed by `instruction`: `[images, length, width]`."""
         opening, closing = (self.tokenize(each, as_text=False) for each in (_BEFORE_IMAGE, _AFTER_IMAGE))
         before, after = (
             self.embed(torch.tensor(tokens)).expand(len(features), -1, -1)
@@ -35,7 +35,7 @@ class LanguageModel(nn.Module):
         return torch.cat([before, features.to(before), after], dim=1)
 
     def instruction(self, prompt: str) -> list[int]:
-        """The tokens between the image's prefix and the answer to `prompt`."""
+        """Return the tokens that come between the image's prefix and the model's answer to `prompt`."""
         return self.tokenize(prompt) + self.tokenize(f"{_END_OF_TURN}\nAssistant:", as_text=False)
 
     def embed(self, tokens: Tensor) -> Tensor:
@@ -43,5 +43,5 @@ class LanguageModel(nn.Module):
         return self.llama.embed_tokens(tokens.to(like.device)).to(like.dtype)
 
     def tokenize(self, text: str, as_text: bool = True) -> list[int]:
-        """With `as_text`, something like "<image>" in a user's words is spelt out rather than obeyed."""
+        """Tokenize `text`. With `as_text`, a user's "<image>" is plain text rather than a special token."""
         return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=as_text)

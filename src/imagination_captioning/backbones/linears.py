@@ -1,7 +1,8 @@
-"""The frozen backbones' linear maps, which take nearly all of a CPU's time.
+"""Faster linear layers for the frozen backbones, where nearly all the time goes on a CPU.
 
-torch lays a weight out for its kernel at every call, and for a few tokens that costs more than the product.
-These do it once, with the oneDNN operators that `torch.compile` uses for frozen weights.
+On every call, torch packs (reorders) a weight into its kernel's layout, and for a few tokens that costs more
+than the product. These layers pack it once, with the oneDNN operators that `torch.compile` uses for frozen
+weights.
 """
 
 from collections.abc import Callable
@@ -13,14 +14,14 @@ from torch import Tensor, nn
 
 from .memory import release_freed_memory
 
-_TYPICAL_TOKENS = 256  # the layout is chosen for this many, and serves any number
+_TYPICAL_TOKENS = 256  # the layout is tuned for this many tokens, but works for any number
 
 
 class FrozenLinear(nn.Module):
-    """In inference on an x86 CPU, its weight is packed in place. For anything else, it is unpacked again."""
+    """A linear layer that packs its weight for inference on an x86 CPU, and unpacks it for anything else."""
 
     def __init__(self, *parts: Any) -> None:
-        """It gives the outputs of all the `parts`, side by side."""
+        """Fuse linear layers that share an input into one layer, which returns their outputs concatenated."""
         super().__init__()
         release_freed_memory()
         self.weight = _side_by_side([part.weight for part in parts])
@@ -34,7 +35,7 @@ class FrozenLinear(nn.Module):
         if not (is_inference and not weight.requires_grad and weight.is_cpu and can_pack(weight.dtype)):
             return self._plain_product(inputs, self.unpack() if weight.is_mkldnn else weight)
         if not weight.is_mkldnn:
-            with torch.inference_mode(False):  # or it could never be trained again
+            with torch.inference_mode(False):  # an inference tensor could never be used in training
                 weight = self.weight = nn.Parameter(self._pack(weight), requires_grad=False)
             release_freed_memory()
         return self._packed_product(inputs, weight)
@@ -60,7 +61,7 @@ class FrozenLinear(nn.Module):
         with torch.inference_mode(False):
             return nn.Parameter(self._unpack(weight), weight.requires_grad) if weight.is_mkldnn else weight
 
-    # A packed weight is opaque: torch can neither move, cast, copy, save nor overwrite it.
+    # A packed weight is opaque: it must be unpacked before torch can move, cast, copy, save or load it.
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         self.unpack()
@@ -80,7 +81,7 @@ class FrozenLinear(nn.Module):
 
 
 def swap_linears(module: nn.Module, old: type = nn.Linear, new: type[FrozenLinear] = FrozenLinear) -> None:
-    """Put a `new` in the place of each `old` under `module`."""
+    """Replace each layer of type `old` in `module` with a `new` layer built from it."""
     for name, child in module.named_children():
         if type(child) is old:
             setattr(module, name, new(child))

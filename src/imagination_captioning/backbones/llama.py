@@ -1,7 +1,12 @@
-"""The trunk's language model, a Llama, written out for steps of a few tokens each.
+"""The trunk's Llama language model, reimplemented to be fast on decoding steps of a few tokens.
 
-Such a step costs by the operation, on a CPU and a GPU alike. So projections of one input are fused, tokens
-come in one flat list with no padding, and the cache that knows who sees whom does the attention.
+The time of such a step depends on the number of operations more than on their size, on CPUs and GPUs alike.
+So this differs from the `stock` transformers model, whose weights it takes over, in three ways:
+
+- Projections that share an input are fused into one matrix product.
+- Tokens come in one flat list, `[tokens, width]`, so padding can be left out.
+- Attention is a callback into the key-value cache, which knows which tokens may see each other (see
+  decoders/packed_cache.py).
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +18,7 @@ from torch import Tensor, nn
 
 from .linears import FrozenLinear
 
-# Each of a layer's projections, and those of the stock layer that it does the work of.
+# Maps each projection of our layer to the projections of the stock layer that it replaces.
 FUSED = {
     "to_heads": ("q_proj", "k_proj", "v_proj"),
     "from_heads": ("o_proj",),
@@ -21,20 +26,22 @@ FUSED = {
     "narrow": ("down_proj",),
 }
 
-# From a layer's number and `[tokens, query, key and value heads, head width]`, to `[tokens, width]`.
+# The attention callback. It takes a layer's index and `[tokens, query + key + value heads, head width]`, and
+# returns `[tokens, width]`.
 Attend: TypeAlias = Callable[[int, Tensor], Tensor]
-# For each of a layer's projections: from its input and its output, to the output that is wanted.
+# One layer's adapter hooks, by projection. Each takes the projection's input and output, and returns the
+# adapted output.
 Changes: TypeAlias = Mapping[str, Callable[[Tensor, Tensor], Tensor]]
 
 
 class Llama(nn.Module):
     def __init__(self, stock: Any) -> None:
-        """It takes the layers out of `stock`, one at a time, so that no weight is in memory twice."""
+        """Move the layers out of `stock` one at a time, so that the model is never in memory twice."""
         super().__init__()
         self.query_heads: int = stock.config.num_attention_heads
         self.key_heads: int = stock.config.num_key_value_heads
         self.head_width: int = stock.layers[0].self_attn.head_dim
-        # The inputs and outputs of each of the stock layer's projections.
+        # The input and output size of each stock projection, from which the adapters get their shapes.
         self.shapes = {
             name: [part.in_features, part.out_features]
             for name, part in _projections(stock.layers[0]).items()
@@ -43,26 +50,35 @@ class Llama(nn.Module):
         self.layers: Any = nn.ModuleList(Layer(stock.layers.pop(0)) for _ in range(len(stock.layers)))
 
     def forward(
-        self, states: Tensor, places: Tensor, attend: Attend, changes: Sequence[Changes] = ()
+        self, states: Tensor, positions: Tensor, attend: Attend, changes: Sequence[Changes] = ()
     ) -> Tensor:
-        """`[tokens, width]`, each at one of `places`, to the same. `changes` are none, or each layer's."""
-        rotation = self._rotation(states, places)
+        """Return the final states, `[tokens, width]`, for embeddings of that shape at `positions`.
+
+        `changes` has one entry per layer, or is empty to run without adapters.
+        """
+        rotation = self._rotation(states, positions)
         for number, layer in enumerate(self.layers):
             states = layer(states, rotation, partial(attend, number), changes[number] if changes else {})
         return self.norm(states)
 
-    def _rotation(self, states: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
-        """The cosines and signed sines that turn the query and key heads, and leave the value heads be."""
-        cos, sin = (each[0, :, None] for each in self.rotary(states, places[None]))
+    def _rotation(self, states: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the rotary embedding's cosines and signed sines, each `[tokens, all heads, head width]`.
+
+        The value heads get cosine 1 and sine 0, which leaves them unchanged. So a layer can rotate its fused
+        queries, keys and values together, without splitting them.
+        """
+        cos, sin = (each[0, :, None] for each in self.rotary(states, positions[None]))
         first, second = sin.chunk(2, -1)
-        turned, left = self.query_heads + self.key_heads, (0, 0, 0, self.key_heads)
+        rotated_heads, padding = self.query_heads + self.key_heads, (0, 0, 0, self.key_heads)
         return (
-            nn.functional.pad(cos.expand(-1, turned, -1), left, value=1),
-            nn.functional.pad(torch.cat([-first, second], -1).expand(-1, turned, -1), left),
+            nn.functional.pad(cos.expand(-1, rotated_heads, -1), padding, value=1),
+            nn.functional.pad(torch.cat([-first, second], -1).expand(-1, rotated_heads, -1), padding),
         )
 
 
 class Layer(nn.Module):
+    """One pre-norm decoder layer: self-attention, then a gated feed-forward network."""
+
     def __init__(self, stock: Any) -> None:
         super().__init__()
         parts = _projections(stock)
@@ -86,6 +102,7 @@ class Layer(nn.Module):
 
         cos, sin = rotation
         heads = project("to_heads", self.attention_norm(states)).view_as(cos)
+        # The rotary embedding. `roll` swaps the halves of each head, and `sin` has the sign of `rotate_half`.
         heads = torch.addcmul(heads * cos, heads.roll(heads.shape[-1] // 2, -1), sin)
         states = states + project("from_heads", attend(heads))
         gate, wide = project("widen", self.feed_forward_norm(states)).chunk(2, -1)
@@ -93,10 +110,12 @@ class Layer(nn.Module):
 
 
 def _projections(layer: nn.Module) -> dict[str, nn.Linear]:
+    """Return a stock layer's linear layers by their short names, such as "q_proj"."""
     return {name.split(".")[-1]: part for name, part in layer.named_modules() if isinstance(part, nn.Linear)}
 
 
 def _fused_norm(stock: Any) -> nn.RMSNorm:
+    """Return torch's built-in RMSNorm with the stock norm's weight, which takes fewer operations."""
     norm = nn.RMSNorm(stock.weight.shape, stock.variance_epsilon)
     norm.weight = stock.weight
     return norm

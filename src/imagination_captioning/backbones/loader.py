@@ -13,7 +13,7 @@ from .trunk import Trunk, load_trunk
 
 @dataclass
 class BackboneLoader:
-    """With `int8`, each encoder is quantized before the next one loads, which keeps peak memory low."""
+    """Loads backbones. With `int8`, each encoder is quantized before the next loads, to limit peak memory."""
 
     device: torch.device
     dtype: torch.dtype
@@ -22,7 +22,7 @@ class BackboneLoader:
     _dual_encoders: dict[Backbone, DualEncoder] = field(default_factory=dict)
 
     def dual_encoder(self, backbone: Backbone) -> DualEncoder:
-        """Each is loaded once, so the scorer and the paper's decoders share one if they name the same."""
+        """Load a dual encoder only once, so that the scorer and the paper's decoders can share it."""
         if backbone not in self._dual_encoders:
             encoder = DualEncoder.load(backbone, self.dtype, **self.hub_options).to(self.device)
             if self.int8:

@@ -1,4 +1,4 @@
-"""Keep the peak of memory near what the weights need."""
+"""Keep peak memory close to the size of the weights."""
 
 import ctypes
 import platform
@@ -14,17 +14,17 @@ _LIBC, _ = platform.libc_ver()
 
 
 def load_stock(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
-    """`kind.from_pretrained(folder)`, in less memory.
+    """Load a transformers model like `kind.from_pretrained(folder)`, but in less memory.
 
-    That would map the whole file, and keep it in memory beside every weight that is then cast or packed.
-    Here only the embeddings are mapped, of which few rows are ever read. A language model's stay in
-    the file's dtype if that is narrower, so whoever reads them must cast.
+    `from_pretrained` memory-maps the whole file, which then stays resident beside every weight that is cast
+    or packed. Here only the embeddings are mapped, since few of their rows are ever read. A language model's
+    token embeddings keep the file's dtype if that is narrower, so the caller must cast what it looks up.
     """
     weights, tables = {}, {}
     for file in sorted(folder.glob("model*.safetensors")):
         with safe_open(file, "pt", backend="pread") as read, safe_open(file, "pt") as mapped:
             for name in read.offset_keys():
-                stored = mapped.get_tensor(name)  # none of which is read yet
+                stored = mapped.get_tensor(name)  # only mapped: no data is read yet
                 stays_mapped = "embed" in name and stored.dtype == dtype
                 weights[name] = stored if stays_mapped else read.get_tensor(name).to(dtype)
                 if name.endswith(".embed_tokens.weight") and stored.itemsize < dtype.itemsize:
@@ -39,6 +39,6 @@ def load_stock(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
 
 
 def release_freed_memory() -> None:
-    """glibc keeps the space of a weight or a cache that was replaced, and seldom finds a use for it."""
+    """Return freed memory, such as a replaced weight's, to the system. glibc would seldom reuse it."""
     if _LIBC == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

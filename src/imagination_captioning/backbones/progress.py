@@ -1,4 +1,4 @@
-"""How a long job shows its progress, without knowing who is watching."""
+"""The callback through which a long job reports progress, whatever displays it."""
 
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 
 class Track(Protocol):
     def __call__(self, items: Iterable[Item], total: int, description: str, /) -> Iterable[Item]:
-        """Give `items` back, and count them as they pass."""
+        """Yield `items` unchanged, and report progress as they are consumed."""
 
 
 def untracked(items: Iterable[Item], total: int, description: str, /) -> Iterable[Item]:

@@ -25,31 +25,31 @@ class Tower(ImageEncoder):
 
     @classmethod
     def of(cls, encoder: DualEncoder) -> Self:
-        """The dual encoder's own tower, whose weights it shares."""
+        """Wrap a dual encoder's vision tower, sharing its weights."""
         return cls(encoder.model.vision_model, encoder.processor)
 
     @property
     def shape(self) -> tuple[int, int]:
-        """197 by 768 for CLIP ViT-B/16, and 196 by 768 for SigLIP base."""
+        """The tokens and their width: (197, 768) for CLIP ViT-B/16, and (196, 768) for SigLIP base."""
         return self.vision.embeddings.num_positions, self.vision.config.hidden_size
 
     def prepare(self, image: Image.Image) -> Tensor:
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
 
     def encode(self, pixels: Tensor) -> Tensor:
-        """The states of all tokens, after the last layer norm."""
+        """Return the states of all tokens, after the last layer norm."""
         states = self.vision(pixels.to(self.vision.device, self.vision.dtype)).last_hidden_state
-        is_clip = self.vision.config.model_type == "clip_vision_model"  # it norms only its class token
+        is_clip = self.vision.config.model_type == "clip_vision_model"  # CLIP norms only its class token
         return self.vision.post_layernorm(states) if is_clip else states
 
     def blueprint(self) -> dict[str, Any]:
-        """The config for `empty_vision`, without SigLIP's pooling head, which would get no gradient."""
+        """Return the config for `empty_vision`, without SigLIP's pooling head, which gets no gradient."""
         fields = self.vision.config.to_dict() | {"vision_use_head": False, "dtype": "float32"}
         return {name: value for name, value in fields.items() if not name.startswith("_")}
 
 
 def empty_vision(blueprint: dict[str, Any]) -> nn.Module:
-    """The layers of a tower that was trained, for its checkpoint to fill."""
+    """Build a vision tower from its config, ready for a checkpoint's fine-tuned weights to be loaded."""
     if blueprint.get("model_type") not in ("clip_vision_model", "siglip_vision_model"):
         raise ValueError(f"tower_config describes a {blueprint.get('model_type')} model, not CLIP or SigLIP.")
     return AutoModel.from_config(AutoConfig.for_model(**blueprint), trust_remote_code=False)

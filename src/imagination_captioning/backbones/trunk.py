@@ -1,4 +1,7 @@
-"""The trunk: SmolVLM or another Idefics3 model, loaded as an image encoder and a separate language model."""
+"""The trunk is the frozen vision-language model that the captioner is built on.
+
+It is SmolVLM or another Idefics3 model, loaded as an image encoder and a separate language model.
+"""
 
 from typing import Any, NamedTuple
 
@@ -30,15 +33,15 @@ class TrunkEncoder(ImageEncoder):
 
     @property
     def shape(self) -> tuple[int, int]:
-        """64 by 576 for SmolVLM-256M."""
+        """The tokens and their width: (64, 576) for SmolVLM-256M."""
         tokens = self.vision.embeddings.num_patches // self.connector.scale_factor**2
         return tokens, self.connector.modality_projection.proj.out_features
 
     def prepare(self, image: Image.Image) -> Tensor:
-        """The whole image is squashed into one square tile, with values from -1 to 1."""
+        """Resize the whole image to one square tile, without cropping, with values from -1 to 1."""
         size = self.vision.config.image_size
         tile = image.resize((size, size), Image.Resampling.LANCZOS)
-        # In numpy, since on a thread of its own torch would start a second OpenMP team, which slows both.
+        # Use numpy: on a prefetch thread, torch would start a second OpenMP thread pool and slow both down.
         return torch.from_numpy(np.asarray(tile, np.float32) / 127.5 - 1).permute(2, 0, 1)
 
     def encode(self, pixels: Tensor) -> Tensor:

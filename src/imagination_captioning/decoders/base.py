@@ -1,6 +1,7 @@
-"""What every kind of decoder does: write an image's literal caption and its similes from one encoding.
+"""The base class of the decoders, which write an image's literal caption and similes from one encoding.
 
-The class methods say what a kind needs from a config and a checkpoint, so other code need not ask its kind.
+The class methods describe what each kind of decoder needs from a config and a checkpoint, so that other code
+does not have to branch on the kind.
 """
 
 from abc import ABC, abstractmethod
@@ -27,15 +28,15 @@ DECODINGS = ("guarded", "plain")
 
 
 class Candidates(NamedTuple):
-    """What the decoders wrote for one image. The list of a decoder that was skipped is empty."""
+    """The captions that the decoders wrote for one image. A skipped decoder's list is empty."""
 
     literal: list[str]
     imaginative: list[str]
 
 
 class Decoders(nn.Module, ABC):
-    KIND: ClassVar[str]  # its `decoder_kind`
-    WRONG_DECODING: ClassVar[str]  # the error for a `decoding` that is not among its `rule_sets`
+    KIND: ClassVar[str]  # the config's `decoder_kind` for this class
+    WRONG_DECODING: ClassVar[str]  # the error message for a `decoding` that is not in `rule_sets`
 
     vocabulary: Vocabulary
 
@@ -47,7 +48,7 @@ class Decoders(nn.Module, ABC):
     @classmethod
     @abstractmethod
     def rule_sets(cls, generators: int) -> Mapping[str, type[Rules]]:
-        """The rules that it can write under, by the value of `decoding`. The first is the default."""
+        """Return the supported rule sets, keyed by the config's `decoding`. The first is the default."""
 
     @classmethod
     def check_config(cls, config: DecoderConfig) -> None:
@@ -61,11 +62,11 @@ class Decoders(nn.Module, ABC):
 
     @classmethod
     def check_request(cls, config: DecoderConfig, request: Request) -> None:
-        """Refuse what these decoders cannot write. No weights are needed, so a mistake costs no waiting."""
+        """Raise if these decoders cannot serve `request`. It needs no weights, so it can fail early."""
 
     @classmethod
     def new_weights(cls, config: DecoderConfig) -> dict[str, nn.Module]:
-        """The modules that a checkpoint stores for this kind, by their names in it."""
+        """Create the modules that a checkpoint stores for this kind, keyed by their names in it."""
         return {}
 
     @classmethod
@@ -73,7 +74,7 @@ class Decoders(nn.Module, ABC):
     def assemble(
         cls, config: DecoderConfig, weights: Mapping[str, nn.Module], backbones: BackboneLoader
     ) -> tuple[ImageEncoder, "Decoders"]:
-        """Join the modules of `new_weights` to the frozen backbone."""
+        """Build the image encoder and the decoders from the `new_weights` modules and a frozen backbone."""
 
     @property
     def writes_both_styles(self) -> bool:
@@ -87,20 +88,20 @@ class Decoders(nn.Module, ABC):
         return kind(config.literal_first_words.split(), AvoidedWords.from_config(config.avoided_words))
 
     def use_cuda_graph(self, device: torch.device) -> None:
-        """From now on, replay each step of decoding. The weights must then neither change nor move."""
+        """Run later decoding steps as CUDA graphs. The weights must then neither change nor move."""
         if device.type != "cuda":
             raise ValueError(f"cuda_graph needs a CUDA device, and the model is on {device}.")
         self.graphs = Graphs()
 
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
-        """One decoder's logits after each of `tokens`: `[images, n, vocabulary]`."""
+        """Return one decoder's logits after each of `tokens`: `[images, n, vocabulary]`."""
         cache = self.new_cache()
         cache.start(features, [self.prompt(style) if each == style else [] for each in Candidates._fields])
         tags = torch.tensor([Candidates._fields.index(style), 0]).expand(*tokens.shape, -1)
         return cache.logits(cache.extend(tokens, tags))
 
     def write(self, features: Tensor, average_image: Tensor, request: Request) -> list[Candidates]:
-        """Every caption that `request` asks for, of every image, in one batch."""
+        """Generate the captions that `request` asks for, for all the images in one batch."""
         opening = " ".join((request.subject or self.config.imaginative_opening).split()).rstrip(" .,;:!?")
         rules = self.rules
         prompts: list[list[int]] = [[], []]
@@ -126,14 +127,14 @@ class Decoders(nn.Module, ABC):
 
     @abstractmethod
     def prompt(self, style: str) -> list[int]:
-        """The tokens that only this style's decoder reads before it writes."""
+        """Return the prompt tokens that only this style's decoder reads."""
 
     @abstractmethod
     def new_cache(self, graphs: Graphs | None = None) -> TaggedCache:
-        """An empty key-value cache. With `graphs`, its steps are recorded there and replayed."""
+        """Return an empty key-value cache. With `graphs`, its steps are recorded there and replayed."""
 
     def _literal_beams(self, rules: Rules, request: Request) -> list[Beam]:
-        """Nothing ranks literal captions, so the greedy one comes first. Others are sampled if asked for."""
+        """Return a greedy beam, then any sampled ones. Nothing ranks literal captions, so the order stays."""
         extra = request.samplers()[1 : request.num_return_sequences] if request.style == "literal" else []
         return [
             Beam(LITERAL, rules.literal_draft(request.max_new_tokens), random) for random in [None, *extra]
@@ -151,7 +152,7 @@ class Decoders(nn.Module, ABC):
         ]
 
     def _simile_samplers(self, request: Request) -> Sequence[Random | None]:
-        """One for each candidate, or None for a greedy one."""
+        """Return a random generator for each candidate simile, or None for a greedy one."""
         return [None, *request.samplers()[1:]]
 
     def _candidates(self, rules: Rules, beams: list[Beam], request: Request) -> Candidates:

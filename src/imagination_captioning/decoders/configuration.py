@@ -8,10 +8,10 @@ from ..backbones.backbone import SMOLVLM, Backbone
 
 
 class DecoderConfig(PreTrainedConfig):
-    """docs/architecture.md describes each field. A kind of decoder ignores the fields of the others."""
+    """The decoders' fields, described in docs/architecture.md. Each kind ignores the others' fields."""
 
     decoder_kind: str = "prompted"
-    generators: int = 2  # 1 is the paper's 1GEN: one decoder for both styles
+    generators: int = 2  # one decoder per style (the paper's 2GEN), or 1 for both styles (1GEN)
     decoding: str = "guarded"
     trunk: str = SMOLVLM.name  # for `paper`, the CLIP or SigLIP whose vision tower it uses
     trunk_revision: str | None = None
@@ -24,14 +24,14 @@ class DecoderConfig(PreTrainedConfig):
     avoided_words: dict[str, list[str]] | None = None
     temperature: float = 1.0
 
-    # Prompted decoders. Adapted ones both read the first.
+    # Prompted decoders. Adapted decoders use `literal_prompt` for both styles.
     literal_prompt: str = "Describe this image in one sentence."
     imaginative_prompt: str = "Describe this image with a funny, imaginative simile."
 
     # Adapted decoders
     adapter_rank: int = 0
     adapter_layers: int = 0
-    adapter_shapes: dict[str, list[int]] | None = None  # each projection's inputs and outputs
+    adapter_shapes: dict[str, list[int]] | None = None  # each projection's input and output size
 
     # The paper's decoders
     generator_width: int = 512

@@ -1,4 +1,4 @@
-"""Each kind of decoder, by its name in config.json."""
+"""The decoder classes, keyed by the `decoder_kind` in config.json."""
 
 from .adapted import AdaptedDecoders
 from .base import Decoders

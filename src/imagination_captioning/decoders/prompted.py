@@ -45,5 +45,5 @@ class PromptedDecoders(Decoders):
         return GraphedCache(graphs, self.language_model) if graphs else PackedCache(self.language_model)
 
     def _simile_samplers(self, request: Request) -> Sequence[Random | None]:
-        """A single candidate is greedy. Of several, all are sampled."""
+        """Decode a single candidate greedily. If there are several, sample them all."""
         return request.samplers() if request.num_candidates > 1 else [None]

@@ -6,7 +6,7 @@ from random import Random
 
 @dataclass(frozen=True)
 class Request:
-    """The pipeline's parameters of the same names, which docs/caption.md describes."""
+    """The decoders' share of the pipeline's parameters, which docs/caption.md describes."""
 
     style: str
     subject: str | None
@@ -17,5 +17,5 @@ class Request:
     max_new_tokens: int
 
     def samplers(self) -> list[Random]:
-        """A random generator for each candidate, so that what it draws does not depend on the batch."""
+        """Return one random generator per candidate, so that samples do not depend on the batch."""
         return [Random(f"{self.seed}/{number}") for number in range(self.num_candidates)]

@@ -1,6 +1,7 @@
-"""What the trained kinds of decoder share: what training needs of them, and the paper's 1GEN.
+"""The base class of the trainable decoders, with the interface that training uses.
 
-In 1GEN, one set of weights learns both styles and chooses between them itself.
+The paper's 2GEN has two generators (decoders), one for each style. Its baseline 1GEN has a single generator,
+which learns both styles and chooses between them itself. Every trainable kind supports both.
 """
 
 from abc import abstractmethod
@@ -20,7 +21,7 @@ from .configuration import DecoderConfig
 from .request import Request
 
 Tokens = Sequence[int]
-Tokenized = Sequence[tuple[int, Tokens]]  # an image's captions, each with its decoder
+Tokenized = Sequence[tuple[int, Tokens]]  # an image's captions, as (decoder, tokens) pairs
 
 _MAX_LEARNT_TOKENS = 96  # the rest of a longer caption is left out of the loss
 
@@ -28,14 +29,14 @@ _MAX_LEARNT_TOKENS = 96  # the rest of a longer caption is left out of the loss
 class TrainedDecoders(Decoders):
     # The guarded rules must know a caption's style, and need a vocabulary that covers all of English.
     WRONG_DECODING = "decoding must be 'plain' for 1GEN and for the paper's decoders."
-    FLOAT32_WEIGHTS: ClassVar[tuple[str, ...]] = ()  # prefixes of those that float16 would not store well
+    FLOAT32_WEIGHTS: ClassVar[tuple[str, ...]] = ()  # name prefixes of weights that must be saved in float32
 
     @classmethod
     @abstractmethod
     def new_fields(
         cls, trunk: str | None, captions: Sequence[str], *args: Any, **sizes: Any
     ) -> dict[str, Any]:
-        """The config of untrained decoders of these `sizes`, which will learn `captions`."""
+        """Return the config fields of new, untrained decoders of these `sizes`, for learning `captions`."""
 
     @classmethod
     def check_request(cls, config: DecoderConfig, request: Request) -> None:
@@ -45,7 +46,7 @@ class TrainedDecoders(Decoders):
     @property
     @abstractmethod
     def trainable(self) -> nn.Module:
-        """The weights that training changes."""
+        """The module whose weights are trained."""
 
     @property
     def writes_both_styles(self) -> bool:
@@ -53,10 +54,10 @@ class TrainedDecoders(Decoders):
 
     @abstractmethod
     def describe(self, trunk: str) -> str:
-        """For a model card, the rest of a sentence that begins "Each decoder"."""
+        """Return the rest of the model card's sentence that begins "Each decoder"."""
 
     def tokenize(self, captions: Sequence[str]) -> Tokenized:
-        """Each caption's tokens, with the decoder that learns it."""
+        """Return each caption's decoder, chosen by its style, and its tokens."""
         return [
             (
                 IMAGINATIVE if is_imaginative(caption) else LITERAL,
@@ -66,19 +67,19 @@ class TrainedDecoders(Decoders):
         ]
 
     def initialise(self, captions: Sequence[str]) -> None:
-        """Give untrained weights a starting point that suits the training captions."""
+        """Initialise untrained weights to suit the training captions."""
 
     @abstractmethod
     def read(self, features: Tensor, captions: Sequence[Tokenized]) -> Tensor:
-        """Teacher forcing. Each image is read once, for all its captions.
+        """Run the decoders with teacher forcing. Each image is processed once for all its captions.
 
-        Returns the logits for each of their tokens, in their order: `[tokens, vocabulary]`.
+        Returns the logits that predict each of the captions' tokens, in order: `[tokens, vocabulary]`.
         """
 
     def loss_divisors(self, tokens: Sequence[int]) -> list[int]:
-        """What each style's summed loss is divided by, given its number of tokens.
+        """Return the divisor of each style's summed loss, given each style's number of tokens.
 
-        Two decoders weigh the same. 1GEN has one mean over all tokens, so the commoner style weighs more.
+        Two decoders get equal weight. 1GEN takes one mean over all tokens, so the commoner style weighs more.
         """
         return [2 * count if self.writes_both_styles else sum(tokens) for count in tokens]
 
@@ -104,7 +105,7 @@ class TrainedDecoders(Decoders):
 
     @classmethod
     def _backbone_fields(cls, trunk: Backbone, image_encoder: ImageEncoder) -> dict[str, Any]:
-        """The part of `new_fields` that every trained kind has. None needs an opening forced on it."""
+        """Return the `new_fields` that all trained kinds share. None of them needs a forced opening."""
         tokens, width = image_encoder.shape
         return {
             "decoder_kind": cls.KIND,
@@ -119,7 +120,7 @@ class TrainedDecoders(Decoders):
 
 
 def shifted(captions: Tokenized, first: int) -> list[tuple[int, int, int]]:
-    """The inputs for teacher forcing: each caption shifted right, as (token, decoder, caption's number)."""
+    """Return the teacher-forcing inputs: each caption shifted right, as (token, decoder, caption index)."""
     return [
         (token, decoder, number)
         for number, (decoder, tokens) in enumerate(captions)

@@ -1,1 +1,1 @@
-"""The search for captions, one token at a time."""
+"""Token-by-token decoding of captions, constrained by text rules."""

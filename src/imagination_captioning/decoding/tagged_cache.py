@@ -2,8 +2,12 @@
 
     | image | literal prompt | simile prompt | a1 b1 c1 | a2 b2 c2 | b3 c3 | ...
 
-Each token is tagged with its decoder and its caption. It attends to the image, its decoder's prompt and
-its own caption, so it computes what it would in a sequence of its own.
+Here a, b and c are three captions. Each step appends one token to each, and a has finished after two steps.
+
+Every token has a pair of tags, (decoder, caption). An image token has (SHARED, SHARED), and a prompt token
+has (decoder, SHARED). A token attends to an earlier one if each of that one's tags is SHARED or equals its
+own. So it sees only the image, its decoder's prompt and its own caption, and its output is the same as in a
+separate sequence. The image's keys and values are computed and stored only once.
 """
 
 from abc import ABC, abstractmethod
@@ -11,30 +15,32 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
-SHARED = -1  # the tag of a token that every decoder, or every caption, may see
-PADDING = -2
+SHARED = -1  # makes a token visible to every decoder (as its first tag) or every caption (as its second)
+PADDING = -2  # both tags of a padding token, which no real token attends to
 
 
 class TaggedCache(ABC):
-    _tags: Tensor | None = None  # [images, length, 2]
+    """The interface that decoding uses. A subclass runs the model and stores the keys and values."""
+
+    _tags: Tensor | None = None  # [images, length, 2]: the (decoder, caption) of every cached token
 
     @abstractmethod
     def start(self, features: Tensor, prompts: list[list[int]], average: Tensor | None = None) -> Tensor:
-        """Read the images and the prompts. Gives each one's last state: `[images, decoders, width]`.
+        """Prefill the images and prompts, and return each prompt's last state: `[images, decoders, width]`.
 
-        The `average` image, if there is one, comes last among the images.
+        If an `average` image is given, it is added to the batch as the last image.
         """
 
     @abstractmethod
     def extend(self, tokens: Tensor, tags: Tensor) -> Tensor:
-        """Append `[images, n]` tokens, tagged `[images, n, 2]`. Gives `[images, n, width]`."""
+        """Append `[images, n]` tokens with `[images, n, 2]` tags, and return `[images, n, width]` states."""
 
     @abstractmethod
     def logits(self, states: Tensor) -> Tensor:
-        """Of the next token, from what `start` or `extend` gave."""
+        """Return the next token's logits for states from `start` or `extend`."""
 
     def select(self, images: list[int]) -> None:
-        """Keep these images' sequences, in this order. One that is named twice is copied."""
+        """Keep only the sequences at these indices, in this order. A repeated index copies its sequence."""
         assert self._tags is not None
         index = torch.tensor(images, device=self._tags.device)
         self._select(index)
@@ -42,7 +48,7 @@ class TaggedCache(ABC):
 
     @staticmethod
     def pack(sequences: list[list[tuple[int, int, int]]]) -> tuple[Tensor, Tensor]:
-        """What `extend` takes, from each sequence's tokens with their decoder and their caption."""
+        """Pad each sequence's (token, decoder, caption) triples into the tokens and tags for `extend`."""
         most = max(1, *map(len, sequences))
         packed = torch.tensor([own + [(0, PADDING, PADDING)] * (most - len(own)) for own in sequences])
         return packed[..., 0], packed[..., 1:]
@@ -51,15 +57,16 @@ class TaggedCache(ABC):
     def _select(self, index: Tensor) -> None: ...
 
     def _append(self, tags: Tensor) -> Tensor:
-        """Gives what each of the new tokens may see: `[images, n, length]`."""
+        """Record the new tokens' tags and return their attention mask, `[images, n, length]`."""
         self._tags = tags if self._tags is None else torch.cat([self._tags, tags], dim=1)
         queries, keys = tags[:, :, None], self._tags[:, None]
         visible = ((keys == queries) | (keys == SHARED)).all(-1)
+        # Make it causal. The offset is the number of tokens that were already cached.
         return visible.tril(self._tags.shape[1] - tags.shape[1])
 
     @staticmethod
     def _tag_prompts(prompts: list[list[int]]) -> tuple[Tensor, list[int]]:
-        """The tags of the prompts' tokens, and where each prompt ends."""
+        """Return the tags of the concatenated prompts, and the index of each prompt's last token."""
         tags: list[tuple[int, int]] = []
         ends = []
         for decoder, prompt in enumerate(prompts):

@@ -1,4 +1,4 @@
-"""The tokens that a caption may hold, and their text."""
+"""The tokens that a caption may contain, and their text."""
 
 import math
 import re
@@ -13,7 +13,10 @@ from .rules.drafts import STOP
 
 
 class Vocabulary(ABC):
-    """`pieces` has the text of each token that may be written, of `size` in all. `stops` end a caption."""
+    """The usable tokens among a model's `size` tokens.
+
+    `pieces` maps each usable token to its text. `stops` are the tokens that end a caption.
+    """
 
     def __init__(self, pieces: dict[int, str], stops: list[int], size: int) -> None:
         self.pieces = pieces
@@ -26,23 +29,23 @@ class Vocabulary(ABC):
     def tokenize(self, text: str) -> list[int]: ...
 
     def unknown_words(self, captions: Iterable[str]) -> set[str]:
-        """The words of `captions` that it cannot spell."""
+        """Return the words of `captions` that this vocabulary cannot spell."""
         return set()
 
     def log_probabilities(self, logits: Tensor) -> Tensor:
-        """Log-probabilities. Every way to end counts as a stop, and unusable tokens get -inf."""
+        """Apply log-softmax. The full stop gets the probability of all `stops`; unusable tokens get -inf."""
         self._stops, self._unusable = self._stops.to(logits.device), self._unusable.to(logits.device)
         log_probabilities = logits.float().log_softmax(-1)
         log_probabilities[..., self._tokens[STOP]] = log_probabilities[..., self._stops].logsumexp(-1)
         return log_probabilities.masked_fill_(self._unusable, -math.inf)
 
     def find(self, pieces: Iterable[str]) -> list[int]:
-        """The tokens of those pieces that are one token each."""
+        """Return the token of each piece, skipping any piece that is not a single usable token."""
         return [self._tokens[piece] for piece in pieces if piece in self._tokens]
 
 
 class SubwordVocabulary(Vocabulary):
-    """The language model's tokens that match `usable`."""
+    """The language model's tokens whose text matches `usable`, and the full stop."""
 
     def __init__(self, model: LanguageModel, usable: re.Pattern[str]) -> None:
         tokens = [[token] for token in range(len(model.tokenizer))]

@@ -8,9 +8,9 @@ from .images import SUFFIXES, find_file
 
 
 def find_images(paths: Iterable[Path], report: Callable[[str], None]) -> list[str]:
-    """Each image once, a folder's in the order of their names. What can't be listed goes to `report`.
+    """Return each image's path once, sorted by name within a folder. Errors are passed to `report`.
 
-    A file that is named is taken whatever its suffix. In folders, whatever is hidden is passed over.
+    A file named directly is included whatever its suffix. In folders, hidden entries are skipped.
     """
     images: dict[str, str] = {}  # strings, since a million Path objects would take half a gigabyte
     for path in (find_file(path.expanduser()) for path in paths):
@@ -29,7 +29,7 @@ def _walk(top: Path, report: Callable[[str], None]) -> Iterator[Path]:
     visited = set()
     for name, subfolders, files in os.walk(top, onerror=unreadable, followlinks=True):
         folder = Path(name)
-        if folder.resolve() in visited:  # a link back to a folder that is already done
+        if folder.resolve() in visited:  # a symlink to a folder that was already visited
             subfolders.clear()
             continue
         visited.add(folder.resolve())

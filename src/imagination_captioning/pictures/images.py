@@ -1,4 +1,4 @@
-"""How an image is opened: whatever the source and the format, as a viewer would show it."""
+"""Open an image from any supported source and format, as an image viewer would show it."""
 
 import io
 import math
@@ -23,7 +23,7 @@ MAX_PIXELS = 175_000_000
 MAX_DOWNLOAD_BYTES = 2**30
 WORKING_PIXELS = 4_000_000  # far more than any encoder sees; larger images are averaged down to this
 
-# Pillow reads more, but some of those (EPS) run other programs.
+# Pillow reads more formats, but some of those (EPS) run external programs.
 _FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "HEIF", "AVIF", "BMP", "JPEG2000", "PPM"]
 SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .gif .heic .heif .hif .avif .bmp .jp2 .ppm .pgm".split()  # noqa: SIM905
@@ -53,10 +53,10 @@ class ImageError(OSError, ValueError):
 
 
 def load_image(source: ImageSource) -> Image.Image:
-    """An upright RGB image of at most `WORKING_PIXELS`, with any transparency laid on white.
+    """Return an upright RGB image of at most `WORKING_PIXELS`, with any transparency composited on white.
 
     `source` is a path, an http(s) URL, encoded bytes, a PIL image, an array, or the `{"path", "bytes"}` of
-    an undecoded dataset column. An animation or a multi-page file gives its first frame.
+    an undecoded dataset column. Of an animation or a multi-page file, only the first frame is read.
     """
     if isinstance(source, Mapping) and source.keys() & {"bytes", "path"}:
         source = source.get("bytes") or source["path"]
@@ -75,14 +75,14 @@ def load_image(source: ImageSource) -> Image.Image:
 
 @contextmanager
 def pillow_silenced() -> Iterator[None]:
-    """It warns of sizes that are within our limit, and of broken metadata that we don't read."""
+    """Silence Pillow, which warns about sizes within our limit and about broken metadata that we ignore."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"PIL\.|pillow_heif")
         yield
 
 
 def find_file(path: Path) -> Path:
-    """`path` as this disk spells it: macOS stores "é" as two characters, most other systems as one."""
+    """Return `path` as it is spelt on disk: macOS stores "é" as two characters, most systems as one."""
     if path.exists() or str(path).isascii():
         return path
     folder = find_file(path.parent)
@@ -92,7 +92,7 @@ def find_file(path: Path) -> Path:
 
 @contextmanager
 def _open(source: object) -> Iterator[Image.Image]:
-    """The image with its header read and, if it is in a file, its pixels not yet decoded."""
+    """Open `source` as a PIL image. For a file, this reads the header but does not decode the pixels."""
     if isinstance(source, Image.Image):
         yield source
     elif hasattr(source, "__array__"):
@@ -129,7 +129,8 @@ def _download(url: str) -> Iterator[IO[bytes]]:
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    image.load()  # first, because the TIFF reader turns its images itself and then drops the tag
+    """Decode the image, convert it to RGB, shrink it if it is large, and apply its EXIF orientation."""
+    image.load()  # before reading EXIF, because the TIFF reader applies the orientation and drops the tag
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     factor = math.ceil(math.sqrt(image.width * image.height / WORKING_PIXELS))
     shown = to_rgb(image) if factor == 1 else _reduce(image, factor, orientation)
@@ -138,10 +139,10 @@ def _as_shown(image: Image.Image) -> Image.Image:
 
 
 def _reduce(image: Image.Image, factor: int, orientation: int) -> Image.Image:
-    """Average blocks of pixels, a strip at a time, so that a large scan is never in memory twice."""
+    """Shrink by averaging blocks of pixels, a strip at a time, so a large scan is never in memory twice."""
     across, down = min(factor, image.width), min(factor, image.height)
     width, height = image.width // across, image.height // down
-    # Start the blocks at the corner that will be top left, so a turned image equals its upright copy.
+    # Start the blocks at the corner that will be top left, so a rotated image equals its upright copy.
     left = image.width % across if orientation in (2, 3, 7, 8) else 0
     top = image.height % down if orientation in (3, 4, 6, 7) else 0
     reduced = Image.new("RGB", (width, height))

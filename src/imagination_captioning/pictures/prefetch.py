@@ -11,7 +11,7 @@ import torch
 
 from .images import ImageError, ImageSource, pillow_silenced
 
-# A CPU encodes far more slowly than one thread opens, and each thread may hold a large scan.
+# One thread opens images far faster than a CPU encodes them, and each thread may have a large scan in memory.
 _THREADS_ON_CPU, _THREADS_ON_GPU = 1, 8
 
 Opened = TypeVar("Opened")
@@ -22,11 +22,11 @@ Result = TypeVar("Result")
 def prefetched(
     sources: Iterable[ImageSource], prepare: Callable[[ImageSource], Opened], device: torch.device
 ) -> Iterator[Iterator[Opened]]:
-    """What `prepare` gives for each of `sources`, as it becomes ready."""
-    with pillow_silenced():  # around the threads too, which would restore each other's filters
+    """Provide an iterator over `prepare(source)` for each of `sources`, computed in the background."""
+    with pillow_silenced():  # also set here, since the threads would undo each other's warning filters
         pool = ThreadPoolExecutor(_THREADS_ON_CPU if device.type == "cpu" else _THREADS_ON_GPU)
         try:
-            # An image that is already in memory may be in the batch twice, and Pillow's are not thread-safe.
+            # Prepare in-memory images on this thread: one may be in the batch twice, and is not thread-safe.
             waits = [
                 pool.submit(prepare, source).result
                 if isinstance(source, str | os.PathLike | bytes)
@@ -39,16 +39,17 @@ def prefetched(
 
 
 def or_error(prepare: Callable[[ImageSource], Opened], source: ImageSource) -> Opened | ImageError:
+    """Return `prepare(source)`, or the `ImageError` that it raises."""
     try:
         return prepare(source)
     except ImageError as error:
-        return ImageError(str(error))  # without the traceback, which would keep the pixels
+        return ImageError(str(error))  # without the traceback, which would keep the pixels in memory
 
 
 def around_errors(
     work: Callable[[Iterable[Opened]], Iterable[Result]], opened: Iterable[Opened | ImageError]
 ) -> list[Result | ImageError]:
-    """What `work` gives for each image that could be opened, with the others' errors in their places."""
+    """Run `work` on the images that opened, and return its results and the errors in input order."""
     errors: list[ImageError | None] = []
 
     def readable() -> Iterator[Opened]:

@@ -1,4 +1,4 @@
-"""Turn any kind of pixel into 8-bit RGB. Pillow's own `convert` clips 16 bits and bares what alpha hides."""
+"""Convert any image mode to 8-bit RGB. Pillow's `convert` clips 16-bit values and just drops alpha."""
 
 import io
 
@@ -9,7 +9,7 @@ _CHANNELS = (1, 2, 3, 4)
 
 
 def to_rgb(image: Image.Image) -> Image.Image:
-    """A new RGB image, with any transparency laid on white."""
+    """Return a new RGB image, with any transparency composited on white."""
     if image.mode.startswith("I") or image.mode == "F":
         values = np.asarray(image)
         grey = _to_8_bits(values, white=1 if image.mode == "F" else 65535)
@@ -38,7 +38,7 @@ def array_to_image(values: np.ndarray) -> Image.Image:
         lowest, highest = float(values.min()), float(values.max())
         is_fraction = values.dtype.kind in "bf" and highest < 2
         white = 1 if is_fraction else 65535 if values.dtype == np.uint16 else 255
-        # Resampling overshoots a little. A normalised array is far out, and would be captioned as noise.
+        # Allow for resampling's overshoot, but refuse a normalised array, which would be captioned as noise.
         if not -0.25 * white <= lowest <= highest <= 1.25 * white:
             raise ValueError(f"expected values from 0 to 1 or 0 to 255, got {lowest:g} to {highest:g}")
         values = _to_8_bits(values, white)
@@ -50,7 +50,7 @@ def _to_8_bits(values: np.ndarray, white: int) -> np.ndarray:
 
 
 def _inks_to_rgb(image: Image.Image) -> Image.Image:
-    """Ink values mean little without their profile: the plain formula makes a printed blue violet."""
+    """Convert CMYK with its ICC profile. The simple formula would turn a printed blue into violet."""
     try:
         profile = io.BytesIO(image.info["icc_profile"])
         shown = ImageCms.profileToProfile(image, profile, ImageCms.createProfile("sRGB"), outputMode="RGB")

@@ -1,4 +1,4 @@
-"""A scorer's config.json: its backbone, the shape of its heads, and what was fitted on validation."""
+"""A scorer's config.json: its backbone, the shape of its heads, and its calibration on validation data."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ FORMAT_VERSION = 1
 
 
 class ScorerConfig(PreTrainedConfig):
-    """docs/architecture.md describes each field."""
+    """A scorer's config. docs/architecture.md describes each field."""
 
     model_type = "cscorer"
 
@@ -20,7 +20,8 @@ class ScorerConfig(PreTrainedConfig):
     width: int = 768
     state_width: int = 768
 
-    heads: int = 3  # 2 has no penalty, 1 has one head for both halves, and 0 is the plain cosine
+    # 3: subject, predicate and grammar penalty. 2: no penalty. 1: one head for both halves. 0: the cosine.
+    heads: int = 3
     hidden_size: int = 256
     residual: bool = True
     token_states: bool = True
@@ -29,10 +30,10 @@ class ScorerConfig(PreTrainedConfig):
     gamma: float = 0.0
     score_midpoint: float = 0.5
     score_slope: float = 1.0
-    # Below these, a half is more like a fake's than a real caption's.
+    # A subject or predicate that scores below its midpoint is more like a negative sample than a real one.
     subject_midpoint: float | None = None
     predicate_midpoint: float | None = None
-    penalty_limit: float = 0.5  # few real captions are over it
+    penalty_limit: float = 0.5  # few real captions have a grammar penalty above this
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
@@ -47,7 +48,7 @@ class ScorerConfig(PreTrainedConfig):
 
     @property
     def reading_key(self) -> str:
-        """How to read a score and its parts, for the user who is shown them."""
+        """A note that tells the user how to interpret a score and its parts."""
         key = "A score under 0.5 is more like a fake's than a person's caption."
         if self.heads >= 2 and self.subject_midpoint and self.predicate_midpoint:
             key += (

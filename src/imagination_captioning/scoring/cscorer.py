@@ -8,7 +8,7 @@ from .judge import FeatureSource, Judge
 
 
 class CScorerJudge(Judge):
-    """Its details are the "score", the paper's uncalibrated "raw" score, and the three `Parts`."""
+    """The CScorer judge. Its details are "score", the paper's uncalibrated "raw" score, and the `Parts`."""
 
     def __init__(self, encoder: FeatureSource, heads: ScorerHeads) -> None:
         super().__init__(encoder)

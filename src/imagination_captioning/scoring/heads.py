@@ -25,25 +25,25 @@ class Parts(NamedTuple):
     penalty: Tensor
 
     def raw(self, gamma: float) -> Tensor:
-        """The paper's s."""
+        """Return the uncalibrated score, which the paper calls s."""
         return (self.subject + self.predicate) / 2 - gamma * self.penalty
 
 
 class Readings(NamedTuple):
-    """What the heads make of captions, before they meet an image."""
+    """The heads' outputs for a batch of captions. They do not depend on any image."""
 
     subject: Tensor  # [captions, width]: unit vectors
     predicate: Tensor
     penalty_logit: Tensor  # [captions]
 
     def against(self, images: Tensor) -> Parts:
-        """Each caption with the image in the same row of `[captions, width]`."""
+        """Score each caption against the image embedding in the same row of `images`, `[captions, width]`."""
         subject, predicate = (agreement((half * images).sum(-1)) for half in (self.subject, self.predicate))
         return Parts(subject, predicate, self.penalty_logit.sigmoid())
 
 
 def agreement(cosine: Tensor) -> Tensor:
-    """A cosine on the paper's scale, from 0 to 1."""
+    """Rescale a cosine to the paper's range, 0 to 1."""
     return (cosine + 1) / 2
 
 
@@ -74,7 +74,7 @@ class ScorerHeads(nn.Module):
 
 
 class AlignmentHead(nn.Module):
-    """Says where, among images, one half of a caption points."""
+    """Embeds a caption's subject or predicate (its `role`) as a unit vector in the image embedding space."""
 
     def __init__(self, config: ScorerConfig, role: int) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class AlignmentHead(nn.Module):
     def forward(self, captions: CaptionFeatures) -> Tensor:
         inputs = captions.embedding
         if self.config.token_states:
-            # A state's entries are about 1 in size, and a unit vector's far smaller.
+            # Scale the unit vector up, so that its entries are about 1 in size like those of the states.
             inputs = torch.cat([inputs * self.config.width**0.5, captions.mean_state(self.role)], dim=-1)
         output = self.layers(inputs)
         if self.config.residual:
@@ -98,7 +98,7 @@ class AlignmentHead(nn.Module):
 
 
 class PooledPenaltyHead(nn.Module):
-    """The paper's: the logit of a grammar mistake, from the caption's embedding."""
+    """The paper's grammar head, which predicts the logit of a mistake from the caption's embedding."""
 
     def __init__(self, config: ScorerConfig) -> None:
         super().__init__()
@@ -109,7 +109,10 @@ class PooledPenaltyHead(nn.Module):
 
 
 class TokenPenaltyHead(nn.Module):
-    """The logit of a grammar mistake. Each few tokens in a row get a verdict, and the worst count most."""
+    """A grammar head that predicts the logit of a mistake in each window of tokens.
+
+    The caption's logit is their log-sum-exp, a soft maximum, so the worst window dominates.
+    """
 
     def __init__(self, config: ScorerConfig) -> None:
         super().__init__()
@@ -117,7 +120,8 @@ class TokenPenaltyHead(nn.Module):
         self.window = nn.Conv1d(_GRAMMAR_WIDTH, _GRAMMAR_WIDTH, _GRAMMAR_WINDOW, padding="same")
         self.activate = nn.Sequential(nn.GELU(), nn.Dropout(config.dropout))
         self.verdict = nn.Linear(_GRAMMAR_WIDTH, 1)
-        nn.init.constant_(self.verdict.bias, -3)  # so that some twenty verdicts start at even odds
+        # A caption of about twenty tokens then starts at a probability of 0.5, since log(20) is about 3.
+        nn.init.constant_(self.verdict.bias, -3)
 
     def forward(self, captions: CaptionFeatures) -> Tensor:
         is_token = captions.roles.bool()  # [captions, tokens]

@@ -1,6 +1,7 @@
-"""A judge scores how well captions suit images, from 0 to 1: prepare the images, then score captions.
+"""The base class of the judges, which score how well captions fit images, from 0 to 1.
 
-The captioner, the `cscorer` metric and the reports all get their scores from one.
+Call `prepare` on the images, then `score` on their captions. The captioner, the `cscorer` metric and the
+reports all get their scores from a judge.
 """
 
 import math
@@ -18,12 +19,12 @@ from ..backbones.caption_features import CaptionFeatures, plain_caption
 from ..backbones.progress import Track, untracked
 from ..text.words import WORD
 
-_TEXTS_PER_IMAGE = 8  # in one batch of `score`
-_PAIRS_AT_ONCE = 1024  # one caption may be paired with any number of images
+_TEXTS_PER_IMAGE = 8  # `score` encodes this many texts per image in one batch
+_PAIRS_AT_ONCE = 1024  # bounds memory, since one caption may be paired with any number of images
 
 
 class FeatureSource(Protocol):
-    """A dual encoder, which takes images as pixels, or its cached features, which takes them as paths."""
+    """A dual encoder, which takes images as pixels, or a cache of its features, which takes them as paths."""
 
     def embed_images(self, images: Any, /) -> Tensor: ...
 
@@ -36,13 +37,13 @@ class Judge(nn.Module, ABC):
         self.encoder = encoder
 
     def prepare(self, images: Any) -> Tensor:
-        """All that scoring needs of each image, computed once for all its captions: `[images, width]`."""
+        """Return the image embeddings, `[images, width]`, which can be reused for any number of captions."""
         return self.encoder.embed_images(images)
 
     def score(
         self, images: Sequence[Tensor] | Tensor, captions: Sequence[Sequence[str]]
     ) -> list[list[float]]:
-        """The scores of each prepared image's own list of captions."""
+        """Score each list of `captions` against the prepared image at the same index."""
         owners = [image for image, own in zip(images, captions, strict=True) for _ in own]
         texts = [text for own in captions for text in own]
         scores = iter(
@@ -51,7 +52,7 @@ class Judge(nn.Module, ABC):
         return [list(islice(scores, len(own))) for own in captions]
 
     def forward(self, pixels: Tensor, captions: Sequence[str]) -> list[float]:
-        """Both steps for one image, `[3, size, size]`."""
+        """Prepare one image, `[3, size, size]`, and score `captions` against it."""
         return self.score(self.prepare(pixels[None]), [captions])[0]
 
     @torch.inference_mode()
@@ -62,10 +63,10 @@ class Judge(nn.Module, ABC):
         batch_size: int,
         track: Track = untracked,
     ) -> dict[str, Tensor]:
-        """Each caption's "score" and the values that it is made from, as columns on the CPU.
+        """Return each caption's "score" and the values that it is computed from, as columns on the CPU.
 
         `image_of` returns the prepared image for a caption's index, so the images need not all be in memory.
-        The last steps are computed in its dtype. Each distinct caption is encoded once.
+        The final arithmetic uses that tensor's dtype. Each distinct caption is encoded once.
         """
         indices: dict[str, list[int]] = defaultdict(list)
         for index, text in enumerate(map(plain_caption, captions)):
@@ -92,7 +93,8 @@ class Judge(nn.Module, ABC):
 
     @abstractmethod
     def _details(self, captions: CaptionFeatures, rows: list[int], images: Tensor) -> dict[str, Tensor]:
-        """The columns for pairs of one of these `rows` of the batch of captions, and one of `images`."""
+        """Return the columns for a batch of pairs, where pair i is caption `rows[i]` with `images[i]`."""
 
     def _details_without_words(self) -> dict[str, float]:
+        """Return each column's value for a caption that contains no words."""
         return {"score": 0.0}

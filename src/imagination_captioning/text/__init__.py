@@ -1,1 +1,1 @@
-"""What a simile is, and what a broken caption is. These modules read only text."""
+"""Rules that recognise similes and broken captions. These modules work only on text."""

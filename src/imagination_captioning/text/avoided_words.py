@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from .words import singular
 
-# A checkpoint with no `avoided_words` dates from when these applied to all weights.
+# The lists for a checkpoint whose config has no `avoided_words`, as in the first release.
 _UNLISTED = {
     "fillers": ["giant", "flying", "floating"],
     "stock_comparisons": ["bell", "scissors"],

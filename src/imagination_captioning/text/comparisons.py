@@ -1,4 +1,4 @@
-"""What spoils a well-formed simile: a comparison that says nothing new, insults a person, or is a guess."""
+"""Filter out similes that are well formed but say nothing new, insult a person, or are only a guess."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -9,7 +9,7 @@ from .lexicon import BODY_PARTS, FIGURES, FUNCTION_WORDS, IMAGE_NOUNS, INSULTS, 
 from .similes import Simile, split_simile, takes_a_clause
 from .words import singular, split_words
 
-_MIN_CONFIDENCE_SHARE = 0.25  # of the probability of the most probable comparison
+_MIN_CONFIDENCE_SHARE = 0.25  # a comparison needs this fraction of the best one's probability
 
 
 def last_word(simile: Simile) -> str:
@@ -22,12 +22,12 @@ def is_tautology(simile: Simile) -> bool:
 
 
 def is_named_in(word: str, text: str) -> bool:
-    """Whether `text` has already named the thing that `word` does."""
+    """Whether `text` already mentions what `word` names. Function words and qualities don't count."""
     return word not in FUNCTION_WORDS and word not in QUALITIES and singular(word) in _stems(text)
 
 
 def is_insulting(subject: str, comparison: str) -> bool:
-    """Whether it demeans a person. The word lists catch only the gross cases."""
+    """Whether a simile demeans a person. The word lists catch only blatant cases."""
     is_harmless = BODY_PARTS.isdisjoint(_stems(subject)) and INSULTS.isdisjoint(_stems(comparison))
     return _names_a_person(subject) and not is_harmless
 
@@ -35,13 +35,14 @@ def is_insulting(subject: str, comparison: str) -> bool:
 def shortlist(
     similes: Sequence[str], confidence: Sequence[float], literal: str, fewest: int, avoided: AvoidedWords
 ) -> list[str]:
-    """The distinct similes that have no fault. If there are under `fewest`, the least faulty are added.
+    """Return the distinct similes that have no fault, topped up to `fewest` with the least faulty.
 
     `confidence` is the decoder's probability of each comparison, and one far below the best is a fault too.
     That is because the scorer is good at judging subjects, but the decoder is better at comparisons.
     """
     in_wording = [_faults(text, literal, avoided) for text in similes]
     fewest_faults = min(in_wording, default=())
+    # The highest confidence among the similes with the best wording.
     highest = max(
         (
             probability
@@ -50,18 +51,19 @@ def shortlist(
         ),
         default=0,
     )
+    # Add the two mildest faults: low confidence, and duplicating an earlier simile.
     faults = [
-        (*in_wording[place], confidence[place] < highest * _MIN_CONFIDENCE_SHARE, text in similes[:place])
-        for place, text in enumerate(similes)
+        (*in_wording[index], confidence[index] < highest * _MIN_CONFIDENCE_SHARE, text in similes[:index])
+        for index, text in enumerate(similes)
     ]
     best_first = sorted(range(len(similes)), key=faults.__getitem__)
-    return [similes[place] for place in best_first[: max(fewest, sum(not any(own) for own in faults))]]
+    return [similes[index] for index in best_first[: max(fewest, sum(not any(own) for own in faults))]]
 
 
 def _faults(text: str, literal: str, avoided: AvoidedWords) -> tuple[bool, ...]:
-    """Whether it has each fault, the most serious first, so that tuples sort from best to worst."""
+    """Return a flag for each fault, the most serious first, so that the tuples sort from best to worst."""
     simile = split_simile(text)
-    assert simile is not None  # a draft cannot end without one
+    assert simile is not None  # a simile draft cannot end without a keyword and a comparison
     compared_to = split_words(simile.comparison)
     return (
         is_insulting(simile.subject, simile.comparison),
@@ -69,7 +71,7 @@ def _faults(text: str, literal: str, avoided: AvoidedWords) -> tuple[bool, ...]:
         bool(find_anomalies(text)),
         is_tautology(simile) or any(is_named_in(word, simile.subject) for word in compared_to),
         any(is_named_in(word, literal) for word in compared_to),
-        # "As if" mostly retells the action, which the scorer would rank above a real likeness.
+        # "As if" mostly retells the action, which the scorer would rank above a real comparison.
         takes_a_clause(simile.keyword),
         _is_a_whole_figure(simile.subject),
         singular(last_word(simile)) in avoided.stock_comparisons,
@@ -81,7 +83,7 @@ def _names_a_person(subject: str) -> bool:
 
 
 def _is_a_whole_figure(subject: str) -> bool:
-    """True for "The boy in red", and false for "The boy's red hat"."""
+    """Whether the subject is a whole person or dog: "The boy in red", but not "The boy's red hat"."""
     opening = takewhile(lambda word: word not in FUNCTION_WORDS, subject.lower().split()[1:])
     named = next((word for word in opening if singular(word) in FIGURES), None)
     return named is not None and "'" not in named

@@ -1,7 +1,7 @@
-"""The word lists behind the rules for similes, and the closed classes that all the text rules share.
+"""The word lists of the simile rules, and the closed word classes that all the text rules share.
 
 These describe English. Words that one set of weights overuses are in its config: see `AvoidedWords`.
-Lists of nouns are matched against `singular` stems, which is why they hold forms such as "babie".
+Lists of nouns are matched against `singular` stems, which is why they contain forms such as "babie".
 """
 
 from .words import word_set
@@ -43,7 +43,7 @@ PLURAL_VERBS = word_set(
 )
 # With "like" after it, each of these is a keyword.
 VERBS_BEFORE_LIKE = word_set("is are looks look seems seem feels feel shaped")
-# These compare without being keywords, so "stands like a tower" would need a second comparison.
+# These make a comparison but are not keywords, so "stands like a tower" would still need a second one.
 NEAR_KEYWORDS = word_set("like resembles")
 
 # People
@@ -79,7 +79,7 @@ META_WORDS = IMAGE_WORDS | word_set(
 )
 # "The feline looks like a cat" gets round the rule against naming the subject twice.
 FORMAL_SYNONYMS = word_set("feline canine equine beverage")
-# A simile may repeat these: "The black dog looks like a black torpedo".
+# A comparison may repeat these from its subject: "The black dog looks like a black torpedo".
 QUALITIES = word_set(
     "black white grey gray brown red orange yellow green blue purple pink gold golden silver dark pale "
     "bright big small little tiny huge long tall wide round"

@@ -13,11 +13,14 @@ _CLAUSE_END = re.compile(r"[,.;:!?]")
 
 
 def simile_kind(simile: Simile) -> str:
-    """Whether the comparison names a thing ("object") or says what someone or something does ("action").
+    """Return "object" if the comparison names a thing, or "action" if it says what someone or something does.
 
-    It is an action after "as if" or "as though"; after "seems to be" with no determiner; when it opens with
-    a personal pronoun, or with "someone" or "people" and a participle; and when its first clause has a verb
-    such as "is" with no determiner behind it.
+    It is an action in any of these cases:
+
+    - The keyword contains "as", such as "as if" or "as though".
+    - The keyword is "seems to be", and no determiner follows.
+    - It starts with a personal pronoun, or with "someone" or "people" and a participle.
+    - Its first clause has a verb such as "is" with no determiner in the next two words.
     """
     words = split_words(_CLAUSE_END.split(simile.comparison, maxsplit=1)[0])
     first, second, *_ = *words, "", ""
@@ -28,5 +31,5 @@ def simile_kind(simile: Simile) -> str:
     if first in SOMEONE and second.endswith("ing"):
         return "action"
     clause = list(takewhile(lambda word: word not in CLAUSE_JOINERS, words))
-    verbs = [place for place, word in enumerate(clause) if word in AUXILIARIES or word in ("it's", "its")]
+    verbs = [index for index, word in enumerate(clause) if word in AUXILIARIES or word in ("it's", "its")]
     return "action" if verbs and DETERMINERS.isdisjoint(clause[verbs[-1] + 1 :][:2]) else "object"

@@ -1,4 +1,4 @@
-"""What a simile is: a caption in which one of 34 keywords has a word after it."""
+"""The definition of a simile: a caption that contains one of 34 keywords, followed by at least one word."""
 
 from typing import NamedTuple
 
@@ -27,7 +27,10 @@ class Simile(NamedTuple):
 
 
 def find_keyword(caption: str) -> tuple[int, int] | None:
-    """The character span of the earliest keyword: whole words in any case, parted only by white space."""
+    """Return the character span of the first keyword, or None.
+
+    A keyword matches whole words in any letter case, separated only by white space.
+    """
     words = list(WORD.finditer(caption))
     for index, first in enumerate(words):
         if first.group().lower() not in _FIRST_WORDS:
@@ -39,9 +42,9 @@ def find_keyword(caption: str) -> tuple[int, int] | None:
 
 
 def split_simile(caption: str) -> Simile | None:
-    """Split `caption` at its earliest keyword, or give None for a literal caption.
+    """Split `caption` at its first keyword, or return None for a literal caption.
 
-    The keyword comes back in lower case. The subject may be empty, and the comparison loses its final stop.
+    The keyword is lower-cased. The subject may be empty, and the comparison loses its final punctuation.
     """
     span = find_keyword(caption)
     if span is None:
@@ -54,7 +57,7 @@ def split_simile(caption: str) -> Simile | None:
 
 
 def takes_a_clause(keyword: str) -> bool:
-    """Whether it is "as if" or one of its kin, which compare to an action and not to a thing."""
+    """Whether `keyword` contains "as", like "as if", and so usually compares to an action, not a thing."""
     return "as" in keyword.lower().split()
 
 

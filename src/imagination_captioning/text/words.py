@@ -1,8 +1,8 @@
-"""What a word is."""
+"""The definition of a word that all the text rules share."""
 
 import re
 
-# Hyphens and apostrophes bind, so "look-alike" and "dog's" are one word each.
+# Hyphens and apostrophes do not split words, so "look-alike" and "dog's" are one word each.
 WORD = re.compile(r"[^\W_]+(?:['\u2019-][^\W_]+)*")
 
 
@@ -11,10 +11,10 @@ def word_set(text: str) -> frozenset[str]:
 
 
 def split_words(text: str) -> list[str]:
-    """The lower-cased words of `text`, without punctuation."""
+    """Return the lower-cased words of `text`, without punctuation."""
     return WORD.findall(text.lower())
 
 
 def singular(word: str) -> str:
-    """A rough stem, enough to tell that "flowers" and "flower's" name the same thing."""
+    """Return a rough stem, enough to tell that "flowers" and "flower's" name the same thing."""
     return word.removesuffix("s").removesuffix("'")

@@ -1,4 +1,7 @@
-"""The decoders of `paper`: LCGen and IdCGen, which share a vision tower and nothing else."""
+"""The decoders of `paper`, which share a vision tower and nothing else.
+
+The paper calls them LCGen, for literal captions, and IdCGen, for imagination-driven captions (similes).
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,12 +23,12 @@ from .generator_cache import GeneratorCache
 from .text_generator import TextGenerator
 from .word_vocabulary import START, WordVocabulary, commonest_words
 
-HEADS = 8  # of attention, in the decoders that we train
+HEADS = 8  # attention heads in a new decoder
 
 
 class PaperDecoders(TrainedDecoders):
     KIND = "paper"
-    FLOAT32_WEIGHTS = ("tower.",)  # its learning rate is so low that float16 would round the changes away
+    FLOAT32_WEIGHTS = ("tower.",)  # the tower's updates are so small that float16 would round them away
 
     def __init__(self, config: DecoderConfig, generators: nn.ModuleList) -> None:
         super().__init__(config)
@@ -52,7 +55,7 @@ class PaperDecoders(TrainedDecoders):
 
     @staticmethod
     def take_over_tower(fields: dict[str, Any], weights: dict[str, Tensor]) -> None:
-        """Copy the frozen tower into a model's config `fields` and own `weights`, for training."""
+        """Copy the pretrained tower into a model's config `fields` and `weights`, for fine-tuning."""
         if not fields.get("tower_config"):
             tower = Tower.load(Backbone(fields["trunk"], fields["trunk_revision"]))
             fields["tower_config"] = tower.blueprint()
@@ -99,10 +102,11 @@ class PaperDecoders(TrainedDecoders):
         count, logits = len(self.generators), []
         for number, generator in enumerate(self.generators):
             own = [self._captions_of(number, each) for each in captions]
-            # With no caption it still reads an image, as every rank must have a gradient for every weight.
-            images = [place for place, each in enumerate(own) if each] or [0]
+            # Run on one image even with no captions, since every process needs a gradient for every weight.
+            images = [index for index, each in enumerate(own) if each] or [0]
             cache = GeneratorCache([generator])
             logits.append(cache.read(features[images], *cache.pack([shifted(own[p], START) for p in images])))
+        # The logits are grouped by generator. Put them back in the order of the captions.
         owners = torch.tensor(
             [decoder % count for own in captions for decoder, tokens in own for _ in tokens]
         )
@@ -115,5 +119,5 @@ class PaperDecoders(TrainedDecoders):
         return GeneratorCache(self.generators)
 
     def _captions_of(self, generator: int, captions: Tokenized) -> Tokenized:
-        """The captions that this generator learns, which in 1GEN are all of them."""
+        """Return the captions that this generator learns, which in 1GEN are all of them."""
         return [caption for caption in captions if caption[0] % len(self.generators) == generator]

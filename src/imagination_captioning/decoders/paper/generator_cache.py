@@ -1,4 +1,4 @@
-"""The key-value cache of the paper's generators. Each sends its own tokens through its own weights."""
+"""The key-value cache of the paper's generators. They share no weights, so each runs on its own tokens."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -11,7 +11,7 @@ from .text_generator import KeyValues, TextGenerator
 
 
 class GeneratorCache(TaggedCache):
-    """Each generator has its own output layer, so the states that this gives are logits already."""
+    """A `TaggedCache` whose states are already logits, because each generator has its own output layer."""
 
     def __init__(self, generators: Sequence[TextGenerator]) -> None:
         self._generators = generators
@@ -37,7 +37,7 @@ class GeneratorCache(TaggedCache):
         return logits
 
     def read(self, features: Tensor, tokens: Tensor, tags: Tensor) -> Tensor:
-        """Whole captions through the first generator. Gives logits for all but the padding, in one list."""
+        """Return the first generator's logits for whole captions: `[non-padding tokens, vocabulary]`."""
         generator, tags = self._generators[0], tags.to(features.device)
         tokens, own = tokens.to(features.device), tags[..., 0] >= 0
         return generator(tokens, own, self._append(tags), generator.image_key_values(features))

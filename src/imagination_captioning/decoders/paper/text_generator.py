@@ -1,6 +1,7 @@
 """The paper's text generator (Tran and Okatani 2022, section 4.3): a pre-norm transformer decoder.
 
-Tokens lie in one flat list, so that no layer multiplies padding. They are set in rows only to attend.
+States are kept flat, as `[tokens, width]`, so that no linear layer computes on padding. They are arranged in
+one row per image only for attention. The boolean mask `own` marks where in those rows the tokens belong.
 """
 
 from collections.abc import Sequence
@@ -41,9 +42,10 @@ class TextGenerator(nn.Module):
 
     @torch.no_grad()
     def initialise(self, tokens: Sequence[int]) -> None:
-        """Ready a fresh one to learn `tokens`. A short run cannot spare the steps that these two would take.
+        """Initialise a new generator for the training `tokens`, which saves steps that a short run needs.
 
-        It starts out knowing how common each word is, and with embeddings that its layers do not drown.
+        The output bias starts at each word's log-frequency. The embeddings start large enough that the
+        layers' outputs do not swamp them.
         """
         counts = torch.tensor(tokens, dtype=torch.long).bincount(minlength=self.head.out_features) + 0.5
         self.head.bias.copy_((counts / counts.sum()).log())
@@ -51,17 +53,18 @@ class TextGenerator(nn.Module):
         self.positions.weight.normal_(std=0.3)
 
     def image_key_values(self, features: Tensor) -> list[KeyValues]:
-        """What each layer makes of the tower's tokens, `[images, tokens, tower width]`."""
+        """Return each layer's cross-attention keys and values, given `[images, tokens, tower width]`."""
         image = self.projection(features.to(self.projection.weight))
         return [KeyValues(layer.to_picture.keys_and_values(image)) for layer in self.layers]
 
     def forward(self, tokens: Tensor, own: Tensor, visible: Tensor, key_values: list[KeyValues]) -> Tensor:
-        """The logits after each of `tokens` that is `own`: `[own tokens, vocabulary]`.
+        """Return the logits after each of the `tokens` that `own` selects: `[own tokens, vocabulary]`.
 
-        `tokens` and `own` are `[images, n]`, and `visible` is `[images, n, length]`. `key_values` grow.
+        `tokens` and `own` are `[images, n]`, and the attention mask `visible` is `[images, n, length]`. The
+        new keys and values are appended to `key_values`.
         """
-        places = (visible.sum(-1) - 1).clamp(max=_POSITIONS - 1)
-        states = self.words(tokens[own]) + self.positions(places[own])
+        positions = (visible.sum(-1) - 1).clamp(max=_POSITIONS - 1)
+        states = self.words(tokens[own]) + self.positions(positions[own])
         for layer, cached in zip(self.layers, key_values, strict=True):
             states = layer(states, own, visible, cached)
         return self.head(self.norm(states))
@@ -94,7 +97,7 @@ class Attention(nn.Module):
         self.output = nn.Linear(width, width)
 
     def keys_and_values(self, states: Tensor, own: Tensor | None = None) -> Tensor:
-        """`states` are in rows, or else flat and `own` says where they stand."""
+        """Project `states`, which are `[images, n, width]`, or `[own tokens, width]` if `own` is given."""
         both = self.key_value(states)
         rows = both if own is None else _in_rows(both, own)
         return rows.unflatten(-1, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
@@ -107,5 +110,5 @@ class Attention(nn.Module):
 
 
 def _in_rows(flat: Tensor, own: Tensor) -> Tensor:
-    """`[own tokens, width]` to `[images, n, width]`, with zeros elsewhere."""
+    """Scatter `[own tokens, width]` into `[images, n, width]`, with zeros elsewhere."""
     return flat.new_zeros(*own.shape, flat.shape[-1]).index_put((own,), flat)

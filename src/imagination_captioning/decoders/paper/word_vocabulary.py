@@ -1,4 +1,4 @@
-"""The vocabulary of the paper's generators: whole words from the training captions, whatever their case."""
+"""The vocabulary of the paper's generators: whole words from the training captions, ignoring case."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,23 +9,23 @@ from ...decoding.rules.plain import DICTATED_KEYWORDS
 from ...decoding.vocabulary import Vocabulary
 from ...text.words import WORD, split_words
 
-START, UNKNOWN, END, PAUSE = _MARKS = range(4)
+START, UNKNOWN, END, PAUSE = _SPECIAL_TOKENS = range(4)
 
 _TOKEN = re.compile(rf"({WORD.pattern})|[,.;:!?][\s,.;:!?]*")
 
 
 class WordVocabulary(Vocabulary):
-    """A caption is one sentence to it: the marks inside are commas, and the last one is its end."""
+    """A vocabulary of whole words. A final full stop becomes `END`, and other punctuation a comma."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        numbered = list(enumerate(words, len(_MARKS)))
+        numbered = list(enumerate(words, len(_SPECIAL_TOKENS)))
         pieces = {END: STOP, PAUSE: ",", **{token: f" {word}" for token, word in numbered}}
         super().__init__(pieces, [END], self.size_for(words))
         self._by_word = {word.lower(): token for token, word in numbered}
 
     @staticmethod
     def size_for(words: Sequence[str]) -> int:
-        return len(_MARKS) + len(words)
+        return len(_SPECIAL_TOKENS) + len(words)
 
     def unknown_words(self, captions: Iterable[str]) -> set[str]:
         return {word for caption in captions for word in split_words(caption)} - self._by_word.keys()
@@ -38,13 +38,16 @@ class WordVocabulary(Vocabulary):
 
 
 def commonest_words(captions: Iterable[str], most: int) -> list[str]:
-    """Up to `most` words and those of the keywords that may be dictated, each as it is spelt mid-sentence."""
+    """Return the `most` commonest words, plus those of the keywords that decoding may force.
+
+    Each has its commonest capitalisation in mid-sentence.
+    """
     counts: Counter[str] = Counter()
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for caption in captions:
-        for place, word in enumerate(WORD.findall(caption)):
+        for index, word in enumerate(WORD.findall(caption)):
             counts[word.lower()] += 1
-            if place:
+            if index:
                 spellings[word.lower()][word] += 1
     words = [*(word for word, _ in counts.most_common(most)), *"".join(DICTATED_KEYWORDS).split()]
     return [

@@ -1,1 +1,1 @@
-"""What a caption may say. Each set of rules is a module."""
+"""The rules that constrain what a caption may say. Each rule set has its own module."""

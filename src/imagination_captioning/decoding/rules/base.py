@@ -1,4 +1,4 @@
-"""A set of rules: which drafts a decoder writes in, and which of the finished ones are worth scoring."""
+"""The interface of a rule set, which creates the drafts and filters the finished similes before scoring."""
 
 import re
 from abc import ABC, abstractmethod
@@ -12,9 +12,9 @@ from .drafts import Draft
 
 @dataclass(frozen=True)
 class Rules(ABC):
-    # The tokens that may be written. These leave out digits, quotes, brackets, lists and a second sentence.
+    # Matches the usable tokens. It excludes digits, quotes, brackets, lists and a second sentence.
     PIECE: ClassVar[re.Pattern[str]] = re.compile(r" ?[A-Za-z]+|'s|[-,]")
-    # The config fields that a model gets when it is trained to write under these rules.
+    # The config values that a model gets when it is trained for these rules.
     DEFAULTS: ClassVar[dict[str, Any]] = {}
 
     literal_first_words: Sequence[str]
@@ -27,5 +27,5 @@ class Rules(ABC):
     def simile_draft(self, opening: str, max_tokens: int) -> Draft: ...
 
     def shortlist(self, similes: Sequence[Draft], literal: str, fewest: int) -> list[str]:
-        """The texts of at least `fewest` of an image's finished `similes`."""
+        """Return the texts of an image's finished `similes` that are worth scoring, at least `fewest`."""
         return [draft.text for draft in similes]

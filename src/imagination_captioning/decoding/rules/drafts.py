@@ -1,6 +1,8 @@
-"""A caption while it is written: what may come next, and where it may stop.
+"""A draft is a caption in progress. It decides what may come next and where the caption may stop.
 
-A draft sees text, not tensors. A piece is the text of one token, such as " cat", "'s" or ".".
+A draft works on text, not tensors. A piece is the text of one token, such as " cat", "'s" or ".". At each
+step the search calls `steer`, which may dictate (force) some words. If it does not, the search picks a piece
+that the draft `allows` and passes it to `write`.
 """
 
 import re
@@ -13,34 +15,34 @@ from ...text.lexicon import FUNCTION_WORDS
 from ...text.similes import find_keyword
 from ...text.words import split_words
 
-# The model's probability that one of these pieces comes next.
+# Returns the model's probability that one of the given pieces comes next.
 Probability: TypeAlias = Callable[[Iterable[str]], float]
 
 STOP = "."
 AFTER_A_NOUN = (" in", " on", " with", " at")
-GRACE_TOKENS = 12  # how far a caption may run past its limit to complete its first phrase
+GRACE_TOKENS = 12  # how far a caption may exceed its token limit to complete its first phrase
 
-# "A painting is shown in the image", "A rocket is seen in this picture"
+# Filler about the image itself: "A painting is shown in the image", "A rocket is seen in this picture".
 _EMPTY_WORDS = re.compile(r"(\bimage|\b(this|in the) (picture|photo)|^A (painting|picture|photo) is)$")
-_MIN_PAUSE_PROBABILITY = 0.1  # below this the model is in mid-phrase, whatever the words look like
+_MIN_PAUSE_PROBABILITY = 0.1  # below this, the model is mid-phrase even if the text looks complete
 
 
 class Draft(ABC):
-    """One sentence, which neither stutters nor loops after any piece and stops only where a phrase does."""
+    """One sentence in progress. By default it may not stutter or loop, and stops only at a phrase's end."""
 
     IS_GUIDED: ClassVar[bool] = True  # whether guidance applies to its tokens
 
     def __init__(self, opening: str, max_tokens: int) -> None:
         self.text = opening
         self.done = False
-        self.attempt = 0  # how often it has been restarted
-        self.confidence = 1.0  # the model's probability of the comparison, in a draft that tracks it
+        self.attempt = 0  # the number of restarts so far
+        self.confidence = 1.0  # the model's probability of the comparison, if the subclass tracks it
         self._dictated_length = len(opening)
         self._tokens_left = max_tokens
         self._pauses: list[tuple[float, str]] = []  # (probability, text) at each possible end
 
     def steer(self, probability: Probability) -> str:
-        """Called before each token. Returns any words that are forced on the model instead of its choice."""
+        """Return the words to force before the next token, or "" to force none. May also end the draft."""
         if self._is_complete(self.text):
             # "A cup filled" is also followed by "with", but a sentence can't stop there.
             is_participle = self.text.endswith(("ed", "ing"))
@@ -53,11 +55,11 @@ class Draft(ABC):
 
     @abstractmethod
     def choices(self) -> Sequence[str]:
-        """The only pieces that can come next, or none if the choice is open."""
+        """Return the only pieces that may come next, or an empty sequence if there is no such list."""
 
     @property
     def is_varied(self) -> bool:
-        """Whether a sampling beam samples the next piece. If not, it takes the best one."""
+        """Whether a sampling beam samples the next piece, rather than choosing it greedily."""
         return True
 
     def allows(self, piece: str) -> bool:
@@ -66,6 +68,7 @@ class Draft(ABC):
         text = self.text + piece
         if not self._joins(piece) or not self._suits(text) or stutters(text) or never_ends(text):
             return False
+        # The last of the grace tokens must complete the caption.
         return self._tokens_left > 1 - GRACE_TOKENS or self._is_complete(text)
 
     def write(self, piece: str) -> None:
@@ -81,18 +84,23 @@ class Draft(ABC):
         return len(text.split()) > 1 and ends_a_phrase(text) and not is_unfinished(text + STOP)
 
     def _dictate(self, words: str) -> str:
+        """Append forced `words` to the text, and return them for the search to feed to the model."""
         self.text += words
         self._dictated_length = len(self.text)
         return words
 
     def _joins(self, piece: str) -> bool:
+        """Whether `piece` can attach to the end of the text."""
         if self.text.endswith("-"):
             return piece.isalpha()
-        # Punctuation and the rest of a word attach only to a word of the model's own.
+        # Punctuation or a word's continuation may only follow a word that the model wrote, not a forced one.
         return piece.startswith(" ") or (len(self.text) > self._dictated_length and self.text[-1].isalnum())
 
     def _cut_back(self) -> None:
-        """End at the last place where the model might have stopped, if there has been one."""
+        """Truncate the text at the last point where the model was likely to stop, and end it there.
+
+        If there is no such point, wait until the grace tokens run out and use the most probable end.
+        """
         likely = [text for probability, text in self._pauses if probability >= _MIN_PAUSE_PROBABILITY]
         if likely or (self._pauses and self._tokens_left <= -GRACE_TOKENS):
             self.text = likely[-1] if likely else max(self._pauses)[1]
@@ -100,7 +108,10 @@ class Draft(ABC):
 
 
 class LiteralDraft(Draft):
-    """A caption with no keyword. Without `first_words`, an untrained model opens "In this image"."""
+    """A caption with no simile keyword.
+
+    It must start with one of `first_words`, if any, or an untrained model would start with "In this image".
+    """
 
     def __init__(self, first_words: Iterable[str], max_tokens: int) -> None:
         super().__init__("", max_tokens)

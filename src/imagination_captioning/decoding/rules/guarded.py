@@ -34,9 +34,9 @@ class GuardedRules(Rules):
 
 
 class GuardedLiteralDraft(LiteralDraft):
-    """It ends only when a full stop is more probable than all other tokens together."""
+    """A literal caption that ends only when a full stop is more probable than all other tokens together."""
 
-    IS_GUIDED = False  # guidance would drop the plain words of a sentence: "Man paragliding"
+    IS_GUIDED = False  # guidance would drop a sentence's common words, leaving "Man paragliding"
     _would_end = True
 
     def steer(self, probability: Probability) -> str:
@@ -48,7 +48,10 @@ class GuardedLiteralDraft(LiteralDraft):
 
 
 class GuardedSimileDraft(Draft):
-    """`opening` is the user's own beginning, or nothing. A keyword is dictated only if none comes in time."""
+    """A simile in the model's own words. A keyword is forced only if the model does not write one in time.
+
+    `opening` is the start of the caption that the user gave, or "". `fillers` are banned from the comparison.
+    """
 
     def __init__(self, opening: str, max_tokens: int, fillers: Collection[str] = ()) -> None:
         super().__init__(opening, max_tokens)
@@ -61,7 +64,7 @@ class GuardedSimileDraft(Draft):
         self._probability = probability
         if find_keyword(self.text) or not ends_a_phrase(self.text):
             return super().steer(probability)
-        if probability([STOP]) >= _GIVING_UP_PROBABILITY:  # it has written a whole literal sentence
+        if probability([STOP]) >= _GIVING_UP_PROBABILITY:  # the model has finished a literal sentence
             return self._dictate(" resembling")
         if not self._keyword_is_due:
             return ""
@@ -76,7 +79,10 @@ class GuardedSimileDraft(Draft):
 
     @property
     def is_varied(self) -> bool:
-        """Only the subject is sampled, since a sampled comparison seldom fits, unless the user gave it."""
+        """Whether to sample the next piece.
+
+        A sampled comparison seldom fits the image, so it is sampled only if the user has fixed the subject.
+        """
         return not (self._has_own_subject and find_keyword(self.text))
 
     def write(self, piece: str) -> None:
@@ -103,7 +109,8 @@ class GuardedSimileDraft(Draft):
         is_stray_clause = word in CLAUSE_OPENERS and not takes_a_clause(text[start:end])
         if end == len(self.text) and (is_stray_clause or not piece.startswith(" ")):  # the comparison's start
             return False
-        # A word's last piece is let through, as refusing it would leave a stump. `shortlist` drops it later.
+        # Check only pieces that start a word, since refusing a later piece would leave half a word.
+        # `shortlist` filters the finished captions instead.
         subject = text[:start]
         if piece.startswith(" ") and (word in self._fillers or is_named_in(word, subject)):
             return False

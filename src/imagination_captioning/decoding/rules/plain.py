@@ -1,6 +1,7 @@
 """The paper's decoding, whose only rule is that no bigram occurs twice.
 
-A style is forced with the smallest change: a simile is given a keyword, and a literal caption is refused one.
+A style is forced with the smallest possible change: a simile keyword is inserted into a simile that lacks
+one, and is blocked in a literal caption.
 """
 
 import re
@@ -14,7 +15,8 @@ from ...text.words import split_words
 from .base import Rules
 from .drafts import STOP, Draft, Probability
 
-# The first word of each predicts the whole keyword, which is not true of "is like" or "feel like".
+# The keywords that may be forced. Each is implied by its first word, unlike "is like" or "feel like", so that
+# word's probability can stand for the keyword's.
 DICTATED_KEYWORDS = (" looks like", " reminds me", " look like", " remind me")
 
 
@@ -35,7 +37,7 @@ class PlainRules(Rules):
 
 
 class PlainDraft(Draft):
-    """A caption of whichever style the decoder likes."""
+    """A caption in whichever style the decoder chooses."""
 
     def choices(self) -> Sequence[str]:
         return ()
@@ -70,29 +72,30 @@ class PlainLiteralDraft(PlainDraft):
 
 
 class PlainSimileDraft(PlainDraft):
-    """If it ends with no keyword, it is cut back to where one was most probable, and continues from there.
+    """A simile. If it ends without a keyword, it restarts with one forced where that was most probable.
 
-    A keyword that was only put at the end would follow a finished sentence, and make nonsense.
+    Simply appending a keyword would put it after a finished sentence, and produce nonsense.
     """
 
     def __init__(self, opening: str, max_tokens: int) -> None:
         super().__init__(opening, max_tokens)
         self._opening = opening
         self._has_ended = False
-        self._places: list[tuple[float, int, str]] = []  # (probability, tokens left, text) per keyword
+        # Each way to insert a keyword so far: (probability, tokens left, text up to and including it).
+        self._keyword_positions: list[tuple[float, int, str]] = []
 
     def steer(self, probability: Probability) -> str:
         if find_keyword(self.text):
             return super().steer(probability)
         if self._has_ended or self._tokens_left <= 0:
             return self._begin_again()
-        # After "the" or "a sad", "look" is a noun.
+        # Consider "look" and "remind" only after a plural. After "the" or "a sad", "look" is a noun.
         last = "".join(split_words(self.text)[-1:])
         is_plural = last in IRREGULAR_PLURALS or (last.endswith("s") and not last.endswith("'s"))
         for keyword in DICTATED_KEYWORDS[: 4 if is_plural else 2]:
             verb = keyword.split()[0]
             likelihood = probability([f" {verb}", f" {verb.title()}"])
-            self._places.append((likelihood, self._tokens_left, self.text.rstrip("-") + keyword))
+            self._keyword_positions.append((likelihood, self._tokens_left, self.text.rstrip("-") + keyword))
         return ""
 
     def write(self, piece: str) -> None:
@@ -101,7 +104,11 @@ class PlainSimileDraft(PlainDraft):
             super().write(piece)
 
     def _begin_again(self) -> str:
-        _, tokens_left, text = max(self._places)
+        """Restart with the most probable keyword, and return the text to feed to the model again.
+
+        That text leaves out the opening, which is part of the prompt and so is still visible in the cache.
+        """
+        _, tokens_left, text = max(self._keyword_positions)
         self.attempt += 1
         self._tokens_left = tokens_left - 2
         self.text = ""
@@ -109,7 +116,7 @@ class PlainSimileDraft(PlainDraft):
         return f" {self.text[len(self._opening) :].lstrip()}"
 
     def _is_complete(self, text: str) -> bool:
-        """It may also end with no keyword, which restarts it."""
+        """Whether it may stop here. Stopping without a keyword is allowed, since that triggers a restart."""
         return is_imaginative(text) or (bool(text) and not find_keyword(text))
 
 

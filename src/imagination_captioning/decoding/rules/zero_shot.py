@@ -1,4 +1,4 @@
-"""The rules of `zero-shot`, whose model never learnt similes: it writes a subject, and we add the keyword."""
+"""The rules of `zero-shot`. Its model is not trained on similes, so a keyword is forced after the subject."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from ...text.words import singular, split_words
 from .base import Rules
 from .drafts import AFTER_A_NOUN, STOP, Draft, LiteralDraft, Probability, ends_a_phrase
 
-_SUBJECT_TOKENS = 4  # after this many a subject ends more readily, and after twice as many it must end
+_SUBJECT_TOKENS = 4  # a subject ends more readily after this many tokens, and must end after twice as many
 _MOVE_ON_PROBABILITY = 0.2
 
 _STARTS_A_CLAUSE = CLAUSE_OPENERS | {"that", "this"}
@@ -33,9 +33,9 @@ class ZeroShotRules(Rules):
 
 
 class ZeroShotSimileDraft(Draft):
-    """A noun phrase, "looks like", and a thing that the noun phrase does not name.
+    """A simile made of a noun phrase, "looks like", and a thing that the noun phrase does not mention.
 
-    `subject` is the user's own beginning. It may stop short of its noun, or run on past its keyword.
+    `subject` is the given start of the caption. It may stop before its noun, or continue past its keyword.
     """
 
     def __init__(self, subject: str, max_tokens: int) -> None:
@@ -47,7 +47,7 @@ class ZeroShotSimileDraft(Draft):
             keyword = self._keyword_due(probability)
             self._subject_tokens_left -= 1
             return self._dictate(keyword) if keyword else ""
-        # The longer a comparison runs, the more it turns back into a description.
+        # Stop early, because a long comparison tends to turn back into a description.
         if self._is_complete(self.text) and probability([STOP]) >= _MOVE_ON_PROBABILITY:
             self.write(STOP)
             return ""
@@ -57,12 +57,14 @@ class ZeroShotSimileDraft(Draft):
         return (" a", " an") if self.text.endswith(" looks like") else ()
 
     def _keyword_due(self, probability: Probability) -> str:
+        """Return the words that complete the keyword if the subject is finished, and otherwise ""."""
         is_given = len(self.text) == self._dictated_length
         last_word = split_words(self.text)[-1]
         if is_given and last_word in VERBS_BEFORE_LIKE:
             return " like"
         if last_word in NEEDS_A_NOUN or not (is_given or ends_a_phrase(self.text)):
             return ""
+        # A probable verb shows that the subject is finished, and whether it is singular or plural.
         one, many = (
             probability(f" {verb}" for verb in sorted(verbs)) for verbs in (SINGULAR_VERBS, PLURAL_VERBS)
         )
@@ -80,12 +82,12 @@ class ZeroShotSimileDraft(Draft):
             if word in _STARTS_A_CLAUSE | SINGULAR_VERBS | PLURAL_VERBS or find_keyword(text):
                 return False
             if not text[len(self.text) :].islower() and text[-1] != "-":
-                return False  # capitals begin an invented title
+                return False  # a capital letter usually starts an invented title
             return self._subject_tokens_left >= -_SUBJECT_TOKENS or ends_a_phrase(text)
         if word in FUNCTION_WORDS:
-            # "Like" takes a thing. A user's "as if" takes a clause.
+            # "Like" must be followed by a thing, but an "as if" from the user may be followed by a clause.
             return word not in _STARTS_A_CLAUSE or not self.text[: keyword[1]].endswith("like")
-        # "The flowers look like a bunch of flowers", "The basketball looks like a ball"
+        # Refuse "The flowers look like a bunch of flowers" and "The basketball looks like a ball".
         noun = singular(word)
         named = (singular(other) for other in earlier)
         return noun not in PLAIN_PEOPLE and not any(

@@ -1,4 +1,7 @@
-"""Tell from its last few tokens whether a caption stops mid-phrase, and how far back it last made sense."""
+"""Detect a caption that stops mid-phrase (dangles), and find the last point where it could have stopped.
+
+The rules look only at the last few tokens. `_dangles` has the main list of cases.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,6 +10,7 @@ from ..lexicon import ARTICLES, AUXILIARIES, DETERMINERS, NUMBERS, PREPOSITIONS
 from ..words import word_set
 from .tokens import ADJECTIVES, LONGEST_PHRASE, SENTENCE_ENDS, Span, is_content, is_link
 
+# A sentence cannot end with one of these tokens, or with one of the pairs below.
 _NEVER_LAST = ARTICLES | word_set(
     "and or but nor because although whereas if than whether very its their my your our every whose "
     "i he she we they it's he's she's they're i'm resemble resembles resembling remind reminds , : & ( -"
@@ -19,29 +23,36 @@ _NEVER_LAST_PAIRS = {
         "look almost", "is almost", "are almost", "surrounded by", "with each", "to each",
     )
 }  # fmt: skip
-# These close a sentence only if their object came earlier: "pleasant to look at", "what it looks like".
+# These can end a sentence only if their object came earlier: "pleasant to look at", "what it looks like".
 _NEED_AN_OBJECT = (AUXILIARIES - word_set("do does did")) | word_set(
     "of with to at as like for from into onto upon among between against toward towards atop during near "
     "beside under while when where which who holding wearing containing featuring seem seems"
 )
+# After one of these, "on", "in" or "next" needs an object: "a cat sitting on".
 _POSTURES = word_set(
     "sitting standing laying lying parked resting perched sits stands riding walking located placed covered"
 )
 _QUANTITIES = (NUMBERS - {"one"}) | {"several"}
 _CLAUSE_ENDS = SENTENCE_ENDS | word_set(", and but because")
 _SUBJECTS = word_set("i you we he she they someone")
+# Earlier in a clause, these supply the missing object ("what it looks like") or complement ("where it is").
 _STAND_FOR_AN_OBJECT = word_set("what whatever whom")
 _STAND_FOR_A_COMPLEMENT = word_set("who where wherever why how way than")
+# These lead into a comparison, so a repair that deletes the comparison deletes them too.
 _OPEN_A_COMPARISON = word_set("look looks seem seems feel feels think thinks me that what as shaped almost")
 
 
 def stops_short(tokens: list[str]) -> bool:
+    """Whether the caption has no words or stops mid-phrase, ignoring its closing punctuation."""
     end = _without_final_stops(tokens)
     return end == 0 or _dangles(tokens, end)
 
 
 def dangling_end(tokens: list[str]) -> Iterator[Span]:
-    """The tokens after the last place where the caption could have stopped."""
+    """Yield the span after the last point where the caption could have stopped, if it is unfinished.
+
+    The span excludes the closing punctuation, unless nothing else would be left.
+    """
     end = kept = _without_final_stops(tokens)
     while kept and (_dangles(tokens, kept) or (kept < end and _needs_what_was_cut(tokens, kept - 1))):
         kept -= 1
@@ -50,15 +61,16 @@ def dangling_end(tokens: list[str]) -> Iterator[Span]:
 
 
 def _without_final_stops(tokens: list[str]) -> int:
-    """How many tokens come before the closing punctuation."""
+    """Return the number of tokens before the closing punctuation. A final comma, say, is not closing."""
     end = len(tokens)
     while end and not tokens[end - 1][0].isalnum() and tokens[end - 1] not in _NEVER_LAST:
         end -= 1
     return end
 
 
-def _needs_what_was_cut(tokens: list[str], place: int) -> bool:
-    return is_link(tokens, place) or tokens[place] in _OPEN_A_COMPARISON
+def _needs_what_was_cut(tokens: list[str], index: int) -> bool:
+    """Whether the token at `index` makes no sense once the tokens after it are deleted."""
+    return is_link(tokens, index) or tokens[index] in _OPEN_A_COMPARISON
 
 
 def _dangles(tokens: list[str], end: int) -> bool:
@@ -66,20 +78,20 @@ def _dangles(tokens: list[str], end: int) -> bool:
     tail = tokens[max(0, end - LONGEST_PHRASE) : end]
     *_, third_last, before, last = "", "", *tail
     if last in _NEVER_LAST:
-        return before != "letter"
+        return before != "letter"  # "the letter A" is complete
     if (before, last) in _NEVER_LAST_PAIRS:
-        return {"what", "how", "way"}.isdisjoint(_last_clause(tail))
+        return {"what", "how", "way"}.isdisjoint(_last_clause(tail))  # "how it makes me feel" is complete
     if (before, last) == ("a", "while"):
         return False
     if last in ADJECTIVES:
         return _lacks_its_noun(tail)
     if last.endswith("'s"):
-        return before in ("a", "an")
+        return before in ("a", "an")  # "a man's"
     if last in _QUANTITIES:
-        return before in ("with", "holding", "has")
-    if last == "his":
+        return before in ("with", "holding", "has")  # "a plate with two"
+    if last == "his":  # "a man with his" dangles, but "a friend of his" does not
         return before != "of" and (before in PREPOSITIONS or before in _NEVER_LAST | _NEED_AN_OBJECT)
-    # "A cake that", "a dog in" and "the sky looks", but not "I like that", "zoomed in" or "good looks".
+    # "A cake that", "a dog in" and "the sky looks" dangle; "I like that", "zoomed in" and "good looks" don't.
     after_a_noun = third_last in ARTICLES and before not in ADJECTIVES and not before.endswith("ed")
     needs_more = (
         last in _NEED_AN_OBJECT
@@ -91,22 +103,24 @@ def _dangles(tokens: list[str], end: int) -> bool:
 
 
 def _lacks_its_noun(tail: list[str]) -> bool:
-    """As in "with a large" or "a black and white". "An orange" and "a giant" have theirs."""
-    if tail[-1] in ("orange", "tan", "giant"):
+    """Whether the final adjectives follow "a" or "an", as in "with a large" or "a black and white"."""
+    if tail[-1] in ("orange", "tan", "giant"):  # these are also nouns
         return False
     opener = next((word for word in reversed(tail) if word not in ADJECTIVES and word != "and"), "")
     return opener in ("a", "an")
 
 
 def _last_clause(tokens: list[str]) -> list[str]:
-    starts = [place + 1 for place, token in enumerate(tokens[:-1]) if token in _CLAUSE_ENDS]
+    starts = [index + 1 for index, token in enumerate(tokens[:-1]) if token in _CLAUSE_ENDS]
     return tokens[max(starts, default=0) :]
 
 
 def _object_came_earlier(clause: list[str]) -> bool:
+    """Whether the clause's last word has its object earlier in the clause, and so can end a sentence."""
     *earlier, last = clause
     if _STAND_FOR_AN_OBJECT.intersection(earlier[:-2]):  # "what it looks like", but not "what looks like"
         return True
+    # Without such a word, these endings are taken to be unfinished.
     if last in ("like", "as") or clause[-2:] in (
         ["next", "to"],
         ["top", "of"],

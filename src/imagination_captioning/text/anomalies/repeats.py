@@ -1,4 +1,8 @@
-"""Find what a caption says twice (a stutter) or over and over (a loop), as spans of its tokens."""
+"""Find what a caption says twice (a stutter) or over and over (a loop).
+
+Each rule yields the spans of tokens that a repair should delete, which leave one copy. In the examples,
+[brackets] mark such a span.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +11,7 @@ from ..lexicon import ARTICLES, AUXILIARIES
 from ..words import word_set
 from .tokens import ADJECTIVES, COLOURS, LONGEST_PHRASE, SENTENCE_ENDS, Span, is_content, is_link
 
+# These match a phrase at least twice and at least three times in a row, as encoded by `_repeats`.
 _REPEAT = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1+", re.DOTALL)
 _LOOP = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1{{2,}}", re.DOTALL)
 
@@ -18,10 +23,11 @@ _EMPHATIC = word_set(
     "bigger smaller darker lighter deeper closer further farther higher faster had that her is no bye ha "
     "blah great pom coo choo yo"
 )
-_MOST_FOR_EMPHASIS = 4
-# These go with the phrase that a repair drops: "a table[ topped with a table]".
+_MOST_FOR_EMPHASIS = 4  # more copies than this are a fault even for those words
+# A repair deletes these along with the phrase that they introduce: "a table[ topped with a table]".
 _PLACINGS = word_set("sitting standing laying lying parked topped filled covered")
-# A noun phrase ends before a verb. Participles show by their ending; these are the other verbs of captions.
+# A noun phrase ends before one of these: the common verbs of captions, and a few other words. Participles are
+# recognised by their ending instead.
 _VERBS = word_set(
     "sit sits sat stand stands stood lay lays lie lies play plays walk walks ride rides hold holds look "
     "looks eat eats pose poses smile smiles talk talks watch watches graze run runs fly flies wait waits "
@@ -32,28 +38,28 @@ _VERBS = word_set(
 
 
 def loops(tokens: list[str]) -> Iterator[Span]:
-    """A word or phrase three times or more in a row: "parking meter parking meter parking meter"."""
-    # Joiners and stops don't count, so that "a bed, a bed and a bed" is three of a kind.
-    places = [place for place, token in enumerate(tokens) if token[0].isalnum() and token != "and"]
-    for start, end in _repeats([tokens[place] for place in places], _LOOP):
-        # A loop that ran into the length limit ends on part of a copy.
-        rest = [tokens[place] for place in places[end : end + LONGEST_PHRASE]]
-        if rest == [tokens[place] for place in places[start : start + len(rest)]]:
+    """Find a word or phrase three or more times in a row: "parking meter[ parking meter parking meter]"."""
+    # Ignore punctuation and "and", so that "a bed, a bed and a bed" counts as three copies.
+    word_indices = [index for index, token in enumerate(tokens) if token[0].isalnum() and token != "and"]
+    for start, end in _repeats([tokens[index] for index in word_indices], _LOOP):
+        # A loop that hit the length limit ends with a partial copy, which is deleted too.
+        rest = [tokens[index] for index in word_indices[end : end + LONGEST_PHRASE]]
+        if rest == [tokens[index] for index in word_indices[start : start + len(rest)]]:
             end += len(rest)
-        yield places[start - 1] + 1, places[end - 1] + 1
+        yield word_indices[start - 1] + 1, word_indices[end - 1] + 1
 
 
 def stuttered(tokens: list[str]) -> Iterator[Span]:
-    """The spare mentions, by the first rule that finds any: two rules could each drop another copy."""
+    """Find redundant mentions. Only the first rule that matches is used, or two could delete both copies."""
     if len(set(tokens)) < len(tokens):
         yield from list(_doubled(tokens)) or list(_echoed(tokens)) or _introduced_twice(tokens)
 
 
 def _repeats(tokens: list[str], pattern: re.Pattern[str]) -> Iterator[Span]:
-    """What follows the first copy in each run of one phrase, unless it is said for emphasis."""
+    """Yield all but the first copy in each run of a phrase that `pattern` matches, unless it is emphasis."""
     if len(set(tokens)) == len(tokens):
         return
-    # With one character for each token, a back-reference finds repeated phrases.
+    # Encode each distinct token as one character, so that a regex back-reference can find repeated phrases.
     letters: dict[str, str] = {}
     spelt = "".join([letters.setdefault(token, chr(len(letters))) for token in tokens])
     for run in pattern.finditer(spelt):
@@ -64,7 +70,7 @@ def _repeats(tokens: list[str], pattern: re.Pattern[str]) -> Iterator[Span]:
 
 
 def _doubled(tokens: list[str]) -> Iterator[Span]:
-    """A word or phrase twice with nothing between: "a work work area", "on a table on a table"."""
+    """Find a word or phrase repeated back to back: "a work[ work] area", "on a table[ on a table]"."""
     for start, end in _repeats(tokens, _REPEAT):
         words = {token for token in tokens[start:end] if token[0].isalnum()}
         listed = words - {"and"}
@@ -74,38 +80,42 @@ def _doubled(tokens: list[str]) -> Iterator[Span]:
 
 
 def _echoed(tokens: list[str]) -> Iterator[Span]:
-    """A phrase on both sides of a joiner: "a mirror and a mirror", but not "a bus and a bus stop"."""
+    """Find a phrase on both sides of a joiner: "a mirror[ and a mirror]", but not "a bus and a bus stop"."""
     for joiner in range(1, len(tokens)):
         if tokens[joiner] not in _JOINERS or tokens[joiner - 1] in _JOINERS:
             continue
         last = tokens[joiner - 1]
         if not is_content(last) or last in _EMPHATIC:
             continue
+        # The second copy starts after the joiner, and after any "and" or article that follows it.
         start = joiner + 1 + (tokens[joiner + 1 : joiner + 2] == ["and"])
         definite = tokens[start : start + 1] == ["the"]
         start += start < len(tokens) and tokens[start] in ARTICLES
+        # Try each length for which the tokens after the joiner could equal those before it.
         for end in range(start + 1, min(start + joiner, start + LONGEST_PHRASE, len(tokens)) + 1):
             if tokens[end - 1] != last or tokens[start:end] != tokens[joiner - (end - start) : joiner]:
                 continue
             # "She looks at the sea and the sea is calm" starts a new clause.
             new_clause = definite and end < len(tokens) and tokens[end] in AUXILIARIES | _VERBS
+            # The second copy must end its noun phrase, unless it is a colour: "a white and white cat".
             if (_phrase_ends(tokens, end) or (last in COLOURS and start == joiner + 1)) and not new_clause:
                 yield _spare_copy(tokens, joiner - (end - start), joiner, end)
                 break
 
 
 def _spare_copy(tokens: list[str], first: int, joiner: int, end: int) -> Span:
-    """The second copy, or the first if that lets a list keep its "and": "a sink[, mirror] and a mirror"."""
+    """Pick the second copy, or the first if a list then keeps its "and": "a sink[, mirror] and a mirror"."""
     first -= first > 0 and tokens[first - 1] in ARTICLES
     return (first - 1, joiner) if first > 1 and tokens[first - 1] == "," else (joiner, end)
 
 
 def _introduced_twice(tokens: list[str]) -> Iterator[Span]:
-    """One noun phrase brought in twice with nothing to tell the two apart: "a bed with a bed".
+    """Find a noun phrase that is introduced twice, with nothing to tell the two apart: "a bed[ with a bed]".
 
-    "A man in red and a man in blue" are two men, so one of the mentions must end its list item.
+    "A man in red and a man in blue" has two men, so a stutter requires one mention to end its list item.
     "A man wearing a hat near a boy wearing a hat" has two hats, so the mentions must not share their verb.
     """
+    # For the latest mention of each phrase: whether it ended a list item, and the word that introduced it.
     closes_item: dict[tuple[str, ...], bool] = {}
     led_by: dict[tuple[str, ...], str] = {}
     for start, end in _new_mentions(tokens):
@@ -119,6 +129,7 @@ def _introduced_twice(tokens: list[str]) -> Iterator[Span]:
             and not parallel
             and (closes or (leader in _JOINERS and closes_item[phrase]))
         ):
+            # Also delete the words that attach the second mention to the sentence.
             while lead > 1 and (tokens[lead - 1] in _JOINERS or is_link(tokens, lead - 1)):
                 lead -= 1
             if closes and lead > 1 and tokens[lead - 1] in _PLACINGS and is_content(tokens[lead - 2]):
@@ -128,7 +139,10 @@ def _introduced_twice(tokens: list[str]) -> Iterator[Span]:
 
 
 def _new_mentions(tokens: list[str]) -> Iterator[Span]:
-    """Noun phrases that bring in something new: after "a", or bare in a list. "A plate of food" is one."""
+    """Yield the noun phrases that introduce something new: those after "a", "an", "with" or a joiner.
+
+    A phrase continues through "of", so "a plate of food" is one mention.
+    """
     for start in range(1, len(tokens)):
         opener = tokens[start - 1]
         if not (opener in ("a", "an", "with") or opener in _JOINERS) or not is_content(tokens[start]):
@@ -147,6 +161,7 @@ def _new_mentions(tokens: list[str]) -> Iterator[Span]:
 
 
 def _phrase_ends(tokens: list[str], end: int) -> bool:
+    """Whether a noun phrase can end just before the token at `end`."""
     if end == len(tokens):
         return True
     following = tokens[end]

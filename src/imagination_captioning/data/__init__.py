@@ -1,1 +1,1 @@
-"""IdC-I and IdC-II: their sources, splits, negative samples and builders."""
+"""The imagination-driven captioning datasets, IdC-I and IdC-II: sources, splits and negative samples."""

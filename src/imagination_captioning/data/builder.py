@@ -1,7 +1,7 @@
-"""What the IdC-I and IdC-II builders share.
+"""The config and the base class that the IdC-I and IdC-II dataset builders share.
 
-`datasets` swaps `open`, `os` and `Path` in a builder's module for streaming versions, so files are
-handled elsewhere.
+`datasets` swaps `open`, `os` and `Path` in a builder's module for streaming versions, so all file access is
+in other modules.
 """
 
 from abc import abstractmethod
@@ -23,7 +23,7 @@ _CHOICES = {
     "fakes": ("paper", "hard"),
     "captions": ("imaginative", "literal", "all"),
 }
-_SHARD_ROWS = 10_000  # shards let `num_proc`, and the workers of a DataLoader, share a split
+_SHARD_ROWS = 10_000  # sharding lets `num_proc` and DataLoader workers divide a split
 
 _CITATION = """@inproceedings{tran2022imagination,
   title={Bright as the Sun: In-depth Analysis of Imagination-driven Image Captioning},
@@ -40,7 +40,10 @@ class IdcConfig(datasets.BuilderConfig):
     fakes: str = "paper"
 
     def create_config_id(self, config_kwargs: dict, custom_features: datasets.Features | None = None) -> str:
-        """The cache key. The stock one sees neither a changed file nor what a relative folder stands for."""
+        """Return the cache key, which includes a fingerprint of the source files.
+
+        The default key would miss a changed file, or a relative `data_dir` that points somewhere else.
+        """
         self._check()  # the first hook after the user's options are set
         sources = [copy.fingerprint() for copy in local_copies(self.name, self.data_dir)]
         options = {**config_kwargs, "data_dir": None, "sources": ",".join(sources)}
@@ -72,7 +75,7 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
 
     @abstractmethod
     def _rows(self, captions: list[Caption], split: str) -> Sequence[tuple]:
-        """The rows, as in `COLUMNS`, for the captions of one split of one source."""
+        """Return the dataset's rows, with the fields in `COLUMNS`, for one split of one source."""
 
     def _info(self) -> datasets.DatasetInfo:
         features = {column: datasets.Value("string") for column in self.COLUMNS} | {"image": datasets.Image()}
@@ -83,7 +86,7 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
         )
 
     def _split_generators(self, dl_manager: datasets.DownloadManager) -> list[datasets.SplitGenerator]:
-        # The rows are made here because `datasets` hides an error in `_generate_examples` behind its own.
+        # The rows are built here because `datasets` wraps any error from `_generate_examples` in its own.
         rows: dict[str, list[tuple]] = {split: [] for split in SPLITS}
         for (split, _), captions in self._captions(dl_manager).items():
             if kept := [row for row in captions if row.image or self.config.missing_images == "keep"]:
@@ -102,9 +105,9 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
                 yield key, {column: cell or None for column, cell in zip(self.COLUMNS, row, strict=True)}
 
     def _captions(self, manager: datasets.DownloadManager) -> dict[tuple[str, str], list[Caption]]:
-        """The captions of the wanted kind, by split and source."""
+        """Read the captions of the requested kind, grouped by split and source."""
         config = self.config
-        if manager.is_streaming:  # images are looked up by name, so the archives must be on disk even so
+        if manager.is_streaming:  # images are looked up by name, so the archives must still be on disk
             settings = datasets.DownloadConfig(cache_dir=self._cache_downloaded_dir, use_etag=False)
             manager = datasets.DownloadManager(download_config=settings)
         copies = local_copies(config.name, config.data_dir) or [download(config.name, manager, images=True)]

@@ -1,4 +1,4 @@
-"""From a config's name and a folder to images with their captions and splits."""
+"""Locate the sources that a config names, and read their images, captions and splits."""
 
 import re
 import warnings
@@ -20,7 +20,7 @@ CONFIGS = (*SOURCES, "all")
 
 
 class Copy(NamedTuple):
-    """A source, and where it lies on this machine."""
+    """A local copy of a source: the source's definition, and the folder that contains its files."""
 
     source: Source
     folder: Folder
@@ -42,12 +42,15 @@ class Copy(NamedTuple):
         return self.folder.fingerprint([*self._caption_files(), *lists])
 
     def holds(self, row: Caption) -> bool:
-        """A row's source is its image's, and our own captions are for several sources' images."""
+        """Whether `row` can have come from this copy.
+
+        A row names the source of its image, so the captions that ship with the package can name any source.
+        """
         return row.source == self.source.name or bool(self.source.own_captions)
 
     @property
     def place(self) -> Path | str:
-        """What a message about missing images calls it."""
+        """The folder or source name to show in a message about missing images."""
         if not self.source.own_captions:
             return self.folder.root
         (images,) = self.folder.image_roots
@@ -62,7 +65,7 @@ class Copy(NamedTuple):
 
 
 def local_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
-    """What `config` reads from this machine: nothing, if it is to be downloaded."""
+    """Return the local copies that `config` reads, or an empty list if it has to be downloaded."""
     if config not in CONFIGS:
         raise ValueError(f"Unknown config {config!r}. Choose from: {', '.join(CONFIGS)}.")
     location = None if data_dir is None else Path(data_dir).expanduser().absolute()
@@ -83,7 +86,7 @@ def local_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
 
 
 def download(config: str, manager: DownloadManager, *, images: bool) -> Copy:
-    """Fetch a source from its makers, or find it in the cache of `datasets`."""
+    """Download a source from its official site, or find it in the cache of `datasets`."""
     source = SOURCES[config]
     urls = source.downloads if images else source.downloads[:1]
     captions, *image_roots = (fetch_archive(url, manager) for url in urls)
@@ -91,12 +94,12 @@ def download(config: str, manager: DownloadManager, *, images: bool) -> Copy:
 
 
 def caption_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
-    """For a job that reads no image, and so should download none."""
+    """Return the copies that `config` reads. If a download is needed, it fetches only the captions."""
     return local_copies(config, data_dir) or [download(config, DownloadManager(), images=False)]
 
 
 def report_missing(rows: list[Caption], copies: list[Copy]) -> None:
-    """Count, in a warning, the rows that are dropped for want of an image. That may not be all of them."""
+    """Warn about the captions that are dropped because their image is missing. Raise if all of them are."""
     if not any(row.image for row in rows):
         copy = next(copy for copy in copies if copy.holds(rows[0]))
         raise FileNotFoundError(
@@ -113,7 +116,10 @@ def report_missing(rows: list[Caption], copies: list[Copy]) -> None:
 
 
 def reconcile_flickr(images: list[CaptionedImage], *, keep_missing: bool) -> None:
-    """Flickr30k holds most of Flickr8k. A shared photo takes its Flickr8k split, and no caption repeats."""
+    """Resolve the overlap between Flickr8k and Flickr30k, which contains most of Flickr8k's photos.
+
+    A shared photo takes its Flickr8k split, and its duplicate captions are dropped from Flickr30k.
+    """
     originals = {photo_number(image.id): image for image in images if image.source == "flickr8k"}
     for image in images:
         if image.source == "flickr30k" and (original := originals.get(photo_number(image.id))):
@@ -124,7 +130,7 @@ def reconcile_flickr(images: list[CaptionedImage], *, keep_missing: bool) -> Non
 
 
 def _copies_under(parent: Path | None) -> list[Copy]:
-    """Each source that has a folder of its name, such as "coco", "MS-COCO" or "coco2017", in `parent`."""
+    """Find each source that has a subfolder of `parent` named after it: "coco", "MS-COCO" or "coco2017"."""
     sources = [source for source in SOURCES.values() if not (source.built_in or source.own_captions)]
     hint = f"all expects a folder with any of {', '.join(source.name + '/' for source in sources)} in it."
     if parent is None:

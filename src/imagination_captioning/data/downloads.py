@@ -1,4 +1,4 @@
-"""Fetch a source's archives from its makers, through the cache of `datasets`."""
+"""Download a source's archives from its official site, through the cache of `datasets`."""
 
 import shutil
 import zipfile
@@ -8,16 +8,16 @@ from datasets import DownloadManager
 
 
 def fetch_archive(url: str, manager: DownloadManager) -> Path:
-    """The folder that the ZIP archive at `url` is unpacked in. No failure spoils the next try."""
+    """Download and unpack the ZIP archive at `url`, and return its folder. It is safe to retry."""
     try:
         archive = Path(manager.download(url))
-    except Exception as error:  # fsspec and aiohttp each have their own
+    except Exception as error:  # fsspec and aiohttp each raise their own exception types
         raise OSError(f"{url}: the download failed ({type(error).__name__}: {error}).") from error
     try:
         with zipfile.ZipFile(archive) as contents:
             members = [member for member in contents.infolist() if not member.is_dir()]
         folder = Path(manager.extract(str(archive)))
-        # `datasets` takes any folder with a file in it for unpacked, even if that was interrupted.
+        # `datasets` treats any non-empty folder as fully unpacked, even if unpacking was interrupted.
         if not all(_is_unpacked(member, folder) for member in members[-1:]):
             shutil.rmtree(folder)
             manager.extract(str(archive))

@@ -25,11 +25,11 @@ class Rated(NamedTuple):
 
 
 def read_expert_ratings(location: Path) -> list[Rated]:
-    """Each rated caption that is not one of its photo's own, as in the published comparisons."""
+    """Read the rated captions. As in published comparisons, a photo's own references are left out."""
     folder = Folder(location.absolute())
     ratings_file = folder.chosen_file or _first(folder, _RATINGS_FILE, "ExpertAnnotations.txt")
     captions_file = _first(folder, FLICKR8K.caption_files, "Flickr8k.token.txt")
-    captions = defaultdict(list)  # a photo's captions stand in the order of their numbers
+    captions = defaultdict(list)  # each photo's captions, in the order of their numbers
     for photo, caption in read_flickr_captions(captions_file):
         captions[photo].append(" ".join(caption.split()))
 
@@ -61,7 +61,7 @@ def _first(folder: Folder, pattern: str, usual_name: str) -> Path:
 
 
 def _rows(file: Path) -> Iterator[tuple[int, str, str, int, tuple[int, ...]]]:
-    """The line number, the photo, the photo and number of the caption, and the ratings."""
+    """Yield (line number, rated photo, the caption's original photo, the caption's number, ratings)."""
     has_begun = False
     for line, text in enumerate(read_lines(file), 1):
         cells = re.findall(r'[^\s,;|"]+', text)

@@ -1,4 +1,4 @@
-"""Write datasets as Parquet files and a card: a folder that plain `load_dataset` reads, and the Hub takes."""
+"""Export datasets as Parquet files and a card, which `load_dataset` and the Hub read without this package."""
 
 import hashlib
 import re
@@ -22,11 +22,11 @@ MARK = "imagination_captioning"  # our key in the card's front matter
 SHARD_NAME = re.compile(r"(train|validation|test)-\d{5}-[0-9a-f]{12}\.parquet")
 
 _SHARD_BYTES = 500 * 2**20
-_BATCH_ROWS = 100  # the Hub's viewer wants small row groups where they hold images
+_BATCH_ROWS = 100  # the Hub's viewer needs small row groups when they contain images
 
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
-    """Refuse a folder whose contents an export would harm. An earlier export may be replaced, if asked."""
+    """Raise if exporting to `folder` would overwrite other work. `overwrite` allows an earlier export."""
     if folder.is_file():
         raise NotADirectoryError(f"{folder}: this is a file, and the output is a folder.")
     card = folder / "README.md"
@@ -39,7 +39,7 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
 
 
 def make_card(configs: Mapping[str, datasets.DatasetDict], template: Path | None) -> DatasetCard:
-    """The card in `template`, or one that says what each config is and under which terms it comes."""
+    """Return the card in `template`, or else a short card with each config's description and terms."""
     if template:
         return DatasetCard("".join(read_lines(template)))
     lines = [
@@ -55,7 +55,7 @@ def export(
 ) -> None:
     """Write each config, images included. The first config is the default.
 
-    The card lists the files and is written last, so a kill leaves an earlier export whole.
+    The card lists the files and is written last, so an interrupted run leaves an earlier export intact.
     """
     entries: list[dict[str, Any]] = []
     written: list[Path] = []
@@ -89,7 +89,7 @@ def _write_split(rows: datasets.Dataset, folder: Path, split: str) -> Iterator[P
                 writer.write_table(batch)
                 if scratch.stat().st_size > _SHARD_BYTES:
                     break
-        # `datasets` caches a folder by the names in its card, so new content needs a new name.
+        # `datasets` caches a folder by the file names in its card, so new content needs a new name.
         with shard.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
         yield shard.replace(folder / f"{split}-{number:05}-{digest}.parquet")

@@ -1,4 +1,7 @@
-"""`load_dataset("idc-i")`: real captions, cut into subject and predicate where they hold a simile."""
+"""`load_dataset("idc-i")`: image captions that contain a simile, split into subject and predicate.
+
+IdC stands for imagination-driven captioning (Tran and Okatani 2022). IdC-I is the first of its two datasets.
+"""
 
 from dataclasses import dataclass
 

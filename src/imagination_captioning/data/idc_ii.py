@@ -1,4 +1,8 @@
-"""`load_dataset("idc-ii")`: each simile of IdC-I with three fakes, which a good metric scores lower."""
+"""`load_dataset("idc-ii")`: each simile of IdC-I with three negative samples, for testing metrics.
+
+IdC stands for imagination-driven captioning (Tran and Okatani 2022). A negative sample is a corrupted version
+of the simile, which a good metric scores below the real one.
+"""
 
 import warnings
 

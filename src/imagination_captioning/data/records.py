@@ -1,4 +1,4 @@
-"""The record that every source is read into, and the row that it becomes."""
+"""The record that every source is read into, and the dataset row that is built from it."""
 
 import unicodedata
 from dataclasses import dataclass, field
@@ -9,12 +9,12 @@ from ..text.similes import split_simile
 
 @dataclass(slots=True)
 class CaptionedImage:
-    """An image with all its captions. Splits are made of these, so no image can straddle two."""
+    """An image with all its captions. A split is assigned per image, so no image is in two splits."""
 
     source: str
-    id: str  # as the source's makers name it
-    path: str | None  # absolute; None when the file is not there
-    split: str = ""  # until a list or a rule gives it one
+    id: str  # the image's id in the source dataset
+    path: str | None  # absolute; None if the file is missing
+    split: str = ""  # empty until a split list or a rule assigns one
     captions: list[str] = field(default_factory=list)
     discarded: int = 0  # captions that the source's filters removed; the paper's ratios count them
 
@@ -24,7 +24,7 @@ class CaptionedImage:
             self.captions.append(text)
 
     def rows(self, kind: str) -> list["Caption"]:
-        """The captions that are "imaginative" or "literal", or "all" of them."""
+        """Return a row for each caption of this `kind`: "imaginative", "literal" or "all"."""
         rows = [
             Caption(self.path, self.id, self.source, text, *_simile_parts(text)) for text in self.captions
         ]
@@ -44,12 +44,15 @@ class Caption(NamedTuple):
 
     @property
     def has_subject(self) -> bool:
-        """False where "it" only stands in for one."""
+        """False if the simile has no subject of its own, so that `subject` is the placeholder "it"."""
         return self.caption.startswith(self.subject)
 
 
 def _simile_parts(caption: str) -> tuple[str, str, str]:
-    """The paper's cut: the keyword opens the predicate, and a missing subject is "it"."""
+    """Split a simile into subject, keyword and predicate. A literal caption returns three empty strings.
+
+    As in the paper, the predicate starts with the keyword, and a missing subject becomes "it".
+    """
     simile = split_simile(caption)
     if simile is None:
         return "", "", ""

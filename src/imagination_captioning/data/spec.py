@@ -1,4 +1,4 @@
-"""`CONFIG[:DIR]`, which is how every command names a dataset."""
+"""Parse and load `CONFIG[:DIR]`, the notation in which every command names a dataset."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -28,12 +28,12 @@ class DataSpec(NamedTuple):
         return self.config if self.data_dir is None else f"{self.config}:{self.data_dir}"
 
     def load(self, dataset: str, **options: Any) -> datasets.DatasetDict:
-        """`dataset` is "idc-i" or "idc-ii". Images come as `{"path", "bytes"}`, for `load_image`."""
+        """Load "idc-i" or "idc-ii". Images stay undecoded, as the `{"path", "bytes"}` of `load_image`."""
         splits = datasets.load_dataset(dataset, self.config, data_dir=self.data_dir, **options)
         return splits.cast_column("image", datasets.Image(decode=False))
 
     def captions(self) -> dict[str, list[Caption]]:
-        """Every caption that has its image, literal ones too, by split."""
+        """Return every caption whose image was found, including literal ones, by split."""
         return {
             str(split): [
                 Caption(row["image"]["path"], *(row[field] or "" for field in Caption._fields[1:]))
@@ -43,7 +43,7 @@ class DataSpec(NamedTuple):
         }
 
     def images(self, captions: str = "all", splits: Sequence[str] | None = None) -> list[str]:
-        """The path of each image that has such `captions` in one of `splits`, once."""
+        """Return the distinct paths of the images in `splits` that have that kind of `captions`."""
         loaded = self.load("idc-i", captions=captions)
         chosen = [loaded[split] for split in map(split_named, splits or loaded) if split in loaded]
         if not chosen or not all(map(split_named, splits or [])):

@@ -1,4 +1,4 @@
-"""Train, validation and test, always by image: from a list, by the paper's rule, or by a seeded hash."""
+"""Assign each image to train, validation or test: from a list, by the paper's rule, or by a seeded hash."""
 
 import hashlib
 from collections import defaultdict
@@ -23,12 +23,12 @@ _PAPER_DRAW = 3000
 
 
 def split_named(word: str) -> str:
-    """The split that "Val" or "dev" stands for, or "" for any other word."""
+    """Return the split that a spelling such as "Val" or "dev" stands for, or "" for an unknown word."""
     return _SPELLINGS.get(word.lower(), "")
 
 
 def split_in(row: Row) -> str:
-    """The split in a table's `split` column, which may be blank."""
+    """Return the split in a table row's `split` column, or "" if it is blank."""
     word = row.text("split")
     if word and not split_named(word):
         raise row.error(f"unknown split {word!r}; use train, validation or test")
@@ -36,7 +36,7 @@ def split_in(row: Row) -> str:
 
 
 def apply_splits_file(images: list[CaptionedImage], path: Path) -> None:
-    """Replace every image's split with the one in `path`, which names it by id or by file."""
+    """Replace every image's split with the one in the table at `path`, matching by image id or file name."""
     by_name = defaultdict(list)
     for image in images:
         image.split = ""
@@ -55,22 +55,22 @@ def apply_splits_file(images: list[CaptionedImage], path: Path) -> None:
 
 
 def complete_splits(images: list[CaptionedImage], seed: int) -> None:
-    """Give a split to each image of one source that has none yet."""
+    """Assign a split to each of one source's images that has none yet."""
     if not any(image.split for image in images):
         is_artemis = images[0].source == "artemis"
         held_out = (is_artemis and _paper_rule(images, seed)) or _hash_rule(images, seed)
         for split, members in held_out.items():
             for image in members:
                 image.split = split
-    # What a list leaves out is trained on, so that its validation and test sets stay as published.
+    # Images that a split list omits go to train, so that validation and test stay as published.
     for image in images:
         image.split = image.split or "train"
 
 
 def _paper_rule(images: list[CaptionedImage], seed: int) -> dict[str, list[CaptionedImage]] | None:
-    """The paper's held-out paintings, or None for a partial copy, which has too few to draw from."""
+    """Sample ArtEmis's held-out paintings as the paper does. Return None if a partial copy has too few."""
     by_similes = defaultdict(list)
-    for image in sorted(images, key=lambda image: lot(image.id, seed)):
+    for image in sorted(images, key=lambda image: seeded_uniform(image.id, seed)):
         by_similes[min(4, sum(map(is_imaginative, image.captions)))].append(image)
     literal = [image for image in by_similes[0] if len(image.captions) >= 5]
     if len(by_similes[3]) < _PAPER_DRAW or len(literal) < 2 * _PAPER_DRAW:
@@ -84,13 +84,16 @@ def _paper_rule(images: list[CaptionedImage], seed: int) -> dict[str, list[Capti
 def _hash_rule(images: list[CaptionedImage], seed: int) -> dict[str, list[CaptionedImage]]:
     held_out = defaultdict(list)
     for image in images:
-        drawn = lot(image.id, seed)
+        drawn = seeded_uniform(image.id, seed)
         if drawn < 2 * _HELD_OUT_SHARE:
             held_out["test" if drawn < _HELD_OUT_SHARE else "validation"].append(image)
-    # An image alone in its split has no other to make fakes from.
+    # Negative samples borrow text from another image of the same split, so a split needs at least two.
     return {split: members for split, members in held_out.items() if len(members) > 1}
 
 
-def lot(name: str, seed: int) -> float:
-    """A number in [0, 1) that depends on nothing but the name and the seed."""
+def seeded_uniform(name: str, seed: int) -> float:
+    """Return a pseudo-random number in [0, 1) that depends only on `name` and `seed`.
+
+    Sorting or thresholding by it draws a reproducible random sample, whatever the order of the items.
+    """
     return int.from_bytes(hashlib.sha256(f"{seed}:{name}".encode()).digest()[:6]) / 2**48

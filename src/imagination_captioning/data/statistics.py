@@ -1,4 +1,4 @@
-"""How much of a source is imaginative: the paper's Table 2, with keywords and kinds of simile."""
+"""Count the similes in a source (the paper's Table 2), with their keywords and kinds."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 
 @dataclass
 class SourceStatistics:
-    """As in the paper, a caption that the filters remove counts in the total but not as a simile."""
+    """One source's counts. As in the paper, a filtered caption counts in the total but not as a simile."""
 
     source: str
     images: int = 0
@@ -35,7 +35,7 @@ class SourceStatistics:
         self.kinds.update(map(simile_kind, similes))
 
     def to_json(self) -> dict:
-        """Ratios and shares are fractions. Without a simile, the kinds have no share."""
+        """Return the counts, with ratios as fractions. Each kind's share is None if there are no similes."""
         similes = self.imaginative_captions
         return {
             "source": self.source,
@@ -52,7 +52,7 @@ class SourceStatistics:
 
 
 def source_statistics(spec: DataSpec) -> list[SourceStatistics]:
-    """The figures of each source that `spec` names. They need its captions, but none of its images."""
+    """Compute the statistics of each source that `spec` names. This needs the captions but no images."""
     found = []
     for copy in caption_copies(*spec):
         found.append(SourceStatistics(copy.source.name))

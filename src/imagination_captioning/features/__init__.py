@@ -1,1 +1,1 @@
-"""The feature cache: what the frozen backbones compute for each image and caption, kept on disk."""
+"""The feature cache: the frozen backbones' outputs for each image and caption, stored on disk."""

@@ -1,4 +1,4 @@
-"""What the dual encoder makes of each caption, computed once and kept beside the images' features."""
+"""The dual encoder's features of each caption, computed once and stored next to the image features."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from .feature_cache import FeatureFiles
 
 
 class CaptionCache(FeatureFiles):
-    """`CaptionFeatures` by caption. Captions that differ only in case or their final stop share a file."""
+    """`CaptionFeatures` by caption. Captions that differ only in case or a final full stop share a file."""
 
     KIND = "captions"
     MODEL = DualEncoder
@@ -22,16 +22,17 @@ class CaptionCache(FeatureFiles):
         return CaptionFeatures(**self._read(_key(plain_caption(caption))))
 
     def missing(self, captions: Iterable[str]) -> list[str]:
-        """The plain form of each caption that is not cached yet, once."""
+        """Return the distinct normalised captions that are not cached yet."""
         return [text for text in dict.fromkeys(map(plain_caption, captions)) if _key(text) not in self]
 
     def fill(self, texts: list[str]) -> Iterator[str]:
-        """Encode what `missing` gave, and give each text back once it is on disk."""
+        """Encode the texts that `missing` returned, and yield each one once it is on disk."""
         batch_size = 8 if self.device.type == "cpu" else 256
         if texts:
             self._model.warn_of_long(texts)
         for batch in batched(texts, batch_size):
-            # Rounding depends on a batch's shape. With one shape, a resumed run gets the very same features.
+            # Rounding depends on a batch's shape, so pad to a fixed one: a resumed run then gets identical
+            # features.
             with torch.inference_mode():
                 encoded = self._model.read_texts(batch + [""] * (batch_size - len(batch)))
             for text, (embedding, states, roles) in zip(batch, encoded, strict=False):

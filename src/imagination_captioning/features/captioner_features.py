@@ -1,4 +1,4 @@
-"""Caption images from the feature cache, so that no run or evaluation encodes one twice."""
+"""Caption images from their cached features, so that training and evaluation encode each image only once."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +15,8 @@ from ..settings import Settings
 from .feature_cache import DualEncoderFeatures, FeatureCache, TowerFeatures, TowerPixels, TrunkFeatures
 from .image_features import ImageFeatures
 
-# By the class of the image encoder, and whether it is pretrained. Of a trained one, only the input is cached.
+# The cache for each (image encoder class, whether it is pretrained). If we train the encoder, its output
+# changes, so only its input is cached.
 _CACHES: dict[tuple[type, bool], type[FeatureCache]] = {
     (TrunkFeatures.MODEL, True): TrunkFeatures,
     (TowerFeatures.MODEL, True): TowerFeatures,
@@ -35,11 +36,11 @@ class CaptionerFeatures:
 
     @torch.no_grad()
     def features(self, image: str) -> Tensor:
-        """What the decoders read: `[tokens, width]`."""
+        """Return the image features that the decoders read: `[tokens, width]`."""
         return as_features(self._model.image_encoder, self.trunk.images([image]))[0]
 
     def caption(self, images: Sequence[str], settings: Settings) -> Iterator[list[Caption]]:
-        """Caption images that `trunk.encode_images` has already read."""
+        """Caption images that `trunk.encode_images` has already encoded."""
         self.dual_encoder.encode_images(images)
         captions = self._model.caption_encoded(self._read(images), settings)
         yield from self._track(captions, len(images), "Captioning")
@@ -50,5 +51,5 @@ class CaptionerFeatures:
 
 
 def as_features(encoder: ImageEncoder, cached: Tensor) -> Tensor:
-    """The encoder's output, given what the cache holds for it."""
+    """Return the encoder's output. The cache has that, or just the pixels if the encoder is trained."""
     return cached if encoder.is_pretrained else encoder.encode(cached)

@@ -1,7 +1,7 @@
-"""What the frozen backbones make of each image, computed once and kept on disk.
+"""The frozen backbones' features of each image, computed once and stored on disk.
 
-Every image has a safetensors file of its own, which appears whole or not at all. So a run can be killed
-and resumed, several can fill one cache at once, and reading an image's features reads nothing else.
+Every image has its own safetensors file, which is written atomically. So a run can be killed and resumed,
+several runs can fill one cache at once, and reading an image's features reads nothing else.
 """
 
 import hashlib
@@ -29,20 +29,20 @@ from ..files.atomic import atomic_path
 from ..pictures.images import load_image
 from .legacy_entries import was_computed_in_bfloat16
 
-# Raise it when the features of one image and backbone change, as they would with other preprocessing.
+# Increase this when the same image and backbone would get different features, as with new preprocessing.
 FORMAT_VERSION = 1
 
-DTYPES = ("auto", "float32", "bfloat16")  # that a command can ask for
+DTYPES = ("auto", "float32", "bfloat16")  # the choices that commands accept
 
 
 def image_key(image: str | os.PathLike[str]) -> str:
-    """The SHA-256 of the file, so a copy or a move is still a hit and an edit is not."""
+    """Return the file's SHA-256, so that a copied or moved image is a cache hit and an edited one is not."""
     with Path(image).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Outcome(NamedTuple):
-    """What `fill` did for one image."""
+    """The result of `FeatureCache.fill` for one image."""
 
     image: str
     status: str  # "encoded", "cached" or "failed"
@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
 
 
 class FeatureFiles:
-    """A folder of one backbone's features in one dtype, a file for each key. A subclass says which features.
+    """A folder of one backbone's features in one dtype, with a file per key. Subclasses pick the features.
 
     `dtype` is the one in which the backbone computes. It is part of the path, because it changes the values.
     """
@@ -78,7 +78,7 @@ class FeatureFiles:
             return self._legacy_entry(key) is not None
 
     def unload(self) -> None:
-        """Free the backbone's memory. Reading needs none."""
+        """Free the backbone's memory. Reading from the cache does not need the backbone."""
         vars(self).pop("_model", None)
 
     def _read(self, key: str) -> dict[str, Tensor]:
@@ -87,7 +87,7 @@ class FeatureFiles:
         raise KeyError(f"{key} is not in {self.folder}. `imagine data encode` fills it.")
 
     def _legacy_entry(self, key: str) -> dict[str, Tensor] | None:
-        """An entry that is stored without its dtype. It is used unless it is less precise than ours."""
+        """Return the entry in the older layout, without a dtype, unless it is less precise than ours."""
         entry = _load(self.folder.parent, key)
         if entry and self.dtype != torch.bfloat16 and was_computed_in_bfloat16(entry[self.MAIN_TENSOR]):
             return None
@@ -109,7 +109,7 @@ class FeatureFiles:
 
 
 class FeatureCache(FeatureFiles, ABC):
-    """Images' features by `image_key`."""
+    """A cache of image features, keyed by `image_key`."""
 
     STORED_AS: ClassVar[torch.dtype]
 
@@ -118,8 +118,8 @@ class FeatureCache(FeatureFiles, ABC):
         return self._read(key)[self.MAIN_TENSOR].float()
 
     def fill(self, images: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
-        """Encode the images that are not cached yet. The backbone is loaded only if there is one."""
-        # A CPU gains nothing from batches, and a kill would lose a whole one.
+        """Encode the images that are not cached yet. The backbone is loaded only if there are any."""
+        # Batches are no faster on a CPU, and an interrupted run would lose a whole batch.
         batch_size = batch_size or (1 if self.device.type == "cpu" else 32)
         pixels: dict[str, Tensor] = {}
         waiting: list[Outcome] = []
@@ -155,22 +155,22 @@ class FeatureCache(FeatureFiles, ABC):
 
     @abstractmethod
     def _encode(self, pixels: Tensor) -> Tensor:
-        """`[images, 3, size, size]` to one tensor of features for each image."""
+        """Encode `[images, 3, size, size]` into one tensor of features for each image."""
 
 
 class TrunkFeatures(FeatureCache):
-    """The tokens that the decoders read: `[64, 576]` for SmolVLM-256M."""
+    """The image tokens that the adapter decoders read: `[64, 576]` for SmolVLM-256M."""
 
     KIND = "trunk"
     MODEL = TrunkEncoder
-    STORED_AS = torch.float16  # finer than the bfloat16 that the backbone was trained in, at the same size
+    STORED_AS = torch.float16  # more precise than the backbone's own bfloat16, at the same size
 
     def _encode(self, pixels: Tensor) -> Tensor:
         return self._model.encode(pixels)
 
 
 class TowerFeatures(FeatureCache):
-    """The tokens that the paper's decoders read: `[196, 768]` for SigLIP base."""
+    """The image tokens that the paper's decoders read: `[196, 768]` for SigLIP base."""
 
     KIND = "tower"
     MODEL = Tower
@@ -181,7 +181,7 @@ class TowerFeatures(FeatureCache):
 
 
 class TowerPixels(TowerFeatures):
-    """What a tower reads, for one that is trained: `[3, 224, 224]` for SigLIP base."""
+    """The input pixels of a vision tower that is being trained: `[3, 224, 224]` for SigLIP base."""
 
     KIND = "tower-pixels"
 
@@ -190,7 +190,7 @@ class TowerPixels(TowerFeatures):
 
 
 class DualEncoderFeatures(FeatureCache):
-    """The unit vector that the scorer reads: `[768]` for SigLIP base."""
+    """The unit-length image embedding that the scorer reads: `[768]` for SigLIP base."""
 
     KIND = "dual-encoder"
     MODEL = DualEncoder
@@ -206,7 +206,7 @@ def cache_folder(root: Path | None) -> Path:
 
 
 def commit_of(backbone: Backbone) -> str:
-    """Of a backbone that is pinned. For a local folder, a hash of its files stands in."""
+    """Return a pinned backbone's commit hash or, for a local folder, a hash of its files."""
     if backbone.revision:
         return backbone.revision
     folder = Path(backbone.name)

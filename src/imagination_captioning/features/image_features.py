@@ -1,4 +1,4 @@
-"""One backbone's cached features of a job's images, by path."""
+"""One backbone's cached image features, looked up by image path."""
 
 import hashlib
 import json
@@ -13,18 +13,18 @@ from .feature_cache import FeatureCache
 
 
 class ImageFeatures:
-    """Everything is read from disk when it is wanted, so memory does not grow with the dataset."""
+    """Reads features from disk on demand, so memory use does not grow with the dataset."""
 
     def __init__(self, cache: FeatureCache, track: Track) -> None:
         self._images = cache
         self._track = track
         self._errors: dict[str, str] = {}
-        self.keys: dict[str, str] = {}  # of each image that could be read
+        self.keys: dict[str, str] = {}  # the cache key of each readable image, by path
         self.backbone, self.device = cache.backbone, cache.device
         self.commit = cache.commit
 
     def encode_images(self, images: Iterable[str], *, warn: bool = True) -> None:
-        """An image that cannot be read gets no key, and a warning."""
+        """Encode any uncached images. An unreadable one gets a warning, and no entry in `keys`."""
         new = [path for path in dict.fromkeys(images) if path not in self.keys and path not in self._errors]
         for outcome in self._track(self._images.fill(new), len(new), "Pictures"):
             if not outcome.error:
@@ -35,12 +35,12 @@ class ImageFeatures:
         self._images.unload()
 
     def digest(self, examples: Iterable[tuple[str, Sequence[str | None]]]) -> str:
-        """Of images and their captions. It takes in content and not paths, so that the data may move."""
+        """Hash images and their captions. It uses the images' content, not paths, so the data can move."""
         digest = hashlib.sha256(self.commit.encode())
         for image, captions in examples:
             digest.update(json.dumps([self.keys[image], *captions]).encode())
         return digest.hexdigest()[:16]
 
     def images(self, paths: Iterable[str]) -> Tensor:
-        """`[images, ...]`."""
+        """Return the images' stacked features: `[images, ...]`."""
         return torch.stack([self._images[self.keys[path]] for path in paths]).to(self.device)

@@ -1,18 +1,18 @@
-"""Tell the dtype of a cache entry that was stored without one.
+"""Infer the dtype of a cache entry in the older layout, which does not record it.
 
-Such an entry was computed in float32 or in bfloat16, whichever was the best on its machine.
+Such an entry was computed in float32 or in bfloat16, depending on its machine.
 """
 
 import torch
 from torch import Tensor
 
 _VALUES_READ = 64
-_MANTISSAS = torch.arange(128, 256, dtype=torch.float64)  # all that bfloat16 has, as whole numbers
+_MANTISSAS = torch.arange(128, 256, dtype=torch.float64)  # every bfloat16 mantissa, as an integer
 _TOLERANCE = 1e-6  # above float32's rounding error, and far below bfloat16's
 
 
 def was_computed_in_bfloat16(features: Tensor) -> bool:
-    """Whether all the values are bfloat16 numbers times one factor, as normalising a vector leaves them.
+    """Whether the values are bfloat16 numbers times a common factor, as they are after normalisation.
 
     The factor is unknown, so the largest value is scaled to each of the possible mantissas in turn.
     """

@@ -13,11 +13,11 @@ from .caption_cache import CaptionCache
 from .feature_cache import DualEncoderFeatures
 from .image_features import ImageFeatures
 
-CAPTIONS_AT_ONCE = 256  # a batch of cached captions
+CAPTIONS_AT_ONCE = 256  # the batch size for reading cached captions
 
 
 class ScorerFeatures(ImageFeatures):
-    """In float32 unless asked, as the metrics are, so that every machine gives the same figures."""
+    """Cached image and caption features. Like the metrics, it defaults to float32, so that machines agree."""
 
     def __init__(
         self, backbone: Backbone, root: Path | None, device: str | None, track: Track, dtype: str = "float32"
@@ -35,10 +35,10 @@ class ScorerFeatures(ImageFeatures):
         return CaptionFeatures.stack([self._captions[caption] for caption in captions], self.device)
 
     def embed_images(self, paths: Iterable[str]) -> Tensor:
-        """The embeddings of images that `encode_images` has read: `[images, width]`."""
+        """Return the embeddings of images that `encode_images` has encoded: `[images, width]`."""
         return self.images(paths)
 
     def caption_batches(self, texts: Sequence[str], batch_size: int) -> Iterator[CaptionFeatures]:
-        """The features of `texts`, in padded batches. Those that the cache lacks are encoded first."""
+        """Return the features of `texts` in padded batches, after encoding any that are not cached."""
         self.encode_captions(texts)
         return map(self.captions, batched(texts, batch_size))

@@ -1,1 +1,1 @@
-"""Tables and caption files, read and written."""
+"""Readers and writers for tables and caption files."""

@@ -1,4 +1,4 @@
-"""Write a file so that a reader, or a kill, never meets half of it."""
+"""Write files atomically, so that neither a reader nor a killed run ever finds a partial file."""
 
 import secrets
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
-    """Give a scratch path beside `target`, which replaces `target` when the block ends without an error."""
+    """Yield a temporary path next to `target`. It replaces `target` if the block ends without an error."""
     # Not tempfile: its files are private to their owner, and an output should follow the umask.
     scratch = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:

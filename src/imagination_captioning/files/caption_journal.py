@@ -1,4 +1,4 @@
-"""Keep a run's captions on disk as they come, so that a run that is killed can go on where it stopped."""
+"""Save a run's captions to disk as they are generated, so that an interrupted run can resume."""
 
 import hashlib
 import json
@@ -17,15 +17,18 @@ from ..version import __version__
 
 
 def run_id(model: ImaginationModel, settings: Settings, *circumstances: object) -> str:
-    """The same for two runs only if they would write the same captions, in the same `circumstances`."""
+    """Return an id that two runs share only if they would write the same captions.
+
+    `circumstances` are any other values that the caller needs to match, such as the device type.
+    """
     described = __version__, circumstances, settings, model.precision, model.config.to_json_string()
     return hashlib.sha256(ascii(described).encode() + save(model.own_weights())).hexdigest()[:16]
 
 
 class Journal:
-    """Captions by image, in SQLite: a commit is whole or absent, and nothing is held in memory.
+    """Each image's captions, in SQLite, so that commits are atomic and nothing accumulates in memory.
 
-    It is scratch, not a format: the caller names it after its `run_id`.
+    The file is temporary and has no stable format: the caller names it after the `run_id`.
     """
 
     def __init__(self, path: Path) -> None:
@@ -45,7 +48,7 @@ class Journal:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        """A run that got to its end needs its journal no more."""
+        """Close the journal, and delete it if the run finished without an error."""
         self._database.close()
         if error_type is None:
             self._path.unlink()
@@ -54,7 +57,7 @@ class Journal:
         return self._database.execute("SELECT count(*) FROM pictures").fetchone()[0]
 
     def recall(self, file: str) -> list[Caption] | None:
-        """The captions of `file`, unless it has changed since."""
+        """Return the saved captions of `file`, or None if there are none or the file has changed since."""
         query = "SELECT captions FROM pictures WHERE file = ? AND stamp = ?"
         found = self._database.execute(query, (_key(file), _stamp(file))).fetchone()
         return json.loads(found[0]) if found else None
@@ -71,7 +74,7 @@ class Journal:
         self._database.execute("DELETE FROM pictures WHERE file = ?", (_key(file),))
 
     def replay(self, files: Iterable[str]) -> Iterator[tuple[str, list[Caption]]]:
-        """Those of `files` that were captioned, even if they have been moved since."""
+        """Yield each of `files` that was captioned, with its captions, even if it has since been moved."""
         for file in files:
             query = "SELECT captions FROM pictures WHERE file = ?"
             if found := self._database.execute(query, (_key(file),)).fetchone():

@@ -1,4 +1,4 @@
-"""Tell which images of two caption files are the same: by id or path, by file stem, or by COCO number."""
+"""Match the images of two caption files: by id or path, by file stem, or by COCO number."""
 
 import re
 import unicodedata
@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable
 
 from ..pictures.images import SUFFIXES
 
-Names = tuple[str, ...]  # all that a file calls one image
+Names = tuple[str, ...]  # all the names that a file uses for one image
 
 _COCO_NUMBER = re.compile(r"(?:coco_[a-z]+\d{4}_)?0*(\d+)(?:\.0)?")  # pandas writes 139 as 139.0
 
 
 def match_images(ours: Iterable[Names], theirs: Iterable[Names]) -> dict[Names, Names]:
-    """The one image of `theirs` for each of `ours` that has one.
+    """Map each image in `ours` to the same image in `theirs`, leaving out those without a match.
 
-    Ever looser spellings are tried in turn. A spelling that fits two images of one file matches neither.
+    Names are compared in increasingly loose forms. A form that fits two images of one file matches neither.
     """
     ours, theirs = list(ours), list(theirs)
     matches: dict[Names, Names] = {}

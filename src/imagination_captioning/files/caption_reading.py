@@ -1,4 +1,4 @@
-"""Read anyone's captions: COCO files, JSON Lines, tables, plain text, and what `imagine caption` writes."""
+"""Read captions from COCO files, JSON Lines, tables, plain text and the output of `imagine caption`."""
 
 import re
 import unicodedata
@@ -25,12 +25,12 @@ _IMAGE_AND_TAB = re.compile(rf"[^\t]+(?:{'|'.join(map(re.escape, SUFFIXES))})\t"
 
 
 class BlankCaptionsError(ValueError):
-    """The column is there, with nothing in it."""
+    """The caption column exists, but all its cells are blank."""
 
 
 class Caption(NamedTuple):
     text: str
-    names: tuple[str, ...]  # all that the file calls the image, such as its id and its file name
+    names: tuple[str, ...]  # all the file's names for the image, such as its id and its file name
 
 
 def read_captions(
@@ -40,9 +40,9 @@ def read_captions(
     usual: Sequence[str] = MACHINE_COLUMNS,
     id_column: str | None = None,
 ) -> list[Caption]:
-    """The captions in a file or folder, in order, from `column` or else the first of the `usual` ones.
+    """Read the captions of a file or folder in order, from `column` or else the first `usual` one it has.
 
-    Plain text gives a caption for every line, blank ones too, since only the line says which image it is.
+    In plain text every line is a caption, even a blank one, since only the line number identifies the image.
     """
     text_keys = [column_key(column)] if column else usual
     id_keys = [column_key(id_column)] if id_column else []
@@ -53,7 +53,7 @@ def read_captions(
     text_key = next((key for key in text_keys if key in present), None)
     if text_key is None:
         raise MissingColumnError(f"{path}: no column named {text_keys[0]}. Found: {', '.join(present):.200}")
-    # Beside another name for the image, "id" numbers the caption.
+    # "id" is the last resort: if another column names the image, "id" numbers the caption.
     choices = ([key for key in keys if key in present] for keys in (id_keys, _IMAGE_COLUMNS, ["id"]))
     image_keys = next(filter(None, choices), [])
     if id_column and not image_keys:
@@ -94,7 +94,7 @@ def _table_records(path: Path, text_keys: Sequence[str], id_keys: Sequence[str])
     optional = {key: (key,) for key in (*id_keys, *_IMAGE_COLUMNS, "id")}
     for row in read_table(path, {text_keys[0]: text_keys}, optional):
         cells = row.cells
-        if "format_version" in cells:  # ours, where an apostrophe keeps a spreadsheet from running the cell
+        if "format_version" in cells:  # our own CSV: remove the apostrophes that `as_text` added
             cells = {key: cell.removeprefix("'") for key, cell in cells.items()}
         yield Record(f"{path}, line {row.line}", cells)
 
@@ -102,7 +102,7 @@ def _table_records(path: Path, text_keys: Sequence[str], id_keys: Sequence[str])
 def _text_records(
     lines: list[str], path: Path, text_keys: Sequence[str], id_keys: Sequence[str]
 ) -> Iterator[Record]:
-    """One caption a line, unless the top shows a table under another name, as Flickr's files are."""
+    """Read one caption per line, unless the first lines show that the file is a table, as Flickr's are."""
     top = [line for line in lines[:50] if not line.isspace()]
     headers = ({column_key(cell.strip('" \n')) for cell in re.split(r"[,;|\t]", line)} for line in top)
     if any(TOKEN_LINE.fullmatch(line) for line in top[:2]):
@@ -117,7 +117,7 @@ def _text_records(
 
 
 def _pair_records(lines: list[str], path: Path) -> Iterator[Record]:
-    """An image's file name, a tab and its caption, with no header."""
+    """Read headerless lines that each have an image's file name, a tab and a caption."""
     for number, line in enumerate(lines, 1):
         name, _, caption = line.partition("\t")
         if "\t" in caption.strip():
@@ -127,7 +127,7 @@ def _pair_records(lines: list[str], path: Path) -> Iterator[Record]:
 
 
 def _sidecar_records(folder: Path) -> Iterator[Record]:
-    """NAME.txt beside NAME.jpg. Where there are no images at all, every text file is a caption."""
+    """Read each NAME.txt next to a NAME.jpg. In a folder with no images, every text file is a caption."""
     files = sorted(file for file in folder.rglob("*") if not file.name.startswith("."))
     images = {file.with_suffix(""): file for file in files if file.suffix.lower() in SUFFIXES}
     for file in files:
@@ -152,17 +152,17 @@ def _image_name(cell: Any) -> str:
 
 
 def _texts(cell: Any, place: str, key: str) -> list[str]:
-    """A cell holds one caption or a list of them. Null is a captioner that said nothing."""
+    """Return the captions in a cell, which has one or a list. Null is read as an empty caption."""
     texts = []
     for text in cell if isinstance(cell, list) else [cell]:
         if isinstance(text, dict):  # Karpathy's splits, pycocoevalcap and pipelines wrap each caption
             text = next((text[name] for name in ("raw", *MACHINE_COLUMNS) if name in text), text)
         if not isinstance(text, str | None):
             raise ValueError(f"{place}: {key} should be text, not {text!r:.40}.")
-        # One spelling of "é", or the n-gram metrics would take a word and its reference for two words.
+        # Normalise "é" to one Unicode form, or the n-gram metrics would count its forms as different words.
         texts.append(unicodedata.normalize("NFC", _whole_characters(text or "")).strip())
     return texts
 
 
 def _whole_characters(text: str) -> str:
-    return text.encode(errors="replace").decode()  # JSON can spell half a character
+    return text.encode(errors="replace").decode()  # JSON allows lone surrogates

@@ -1,4 +1,4 @@
-"""Turn each shape that captions take in JSON into flat records."""
+"""Convert the various JSON layouts of captions into flat records."""
 
 import json
 import re
@@ -14,12 +14,16 @@ _VIZWIZ_CANNED = "Quality issues are too severe to recognize visual content"
 
 
 class Record(NamedTuple):
-    place: str  # for an error message
-    cells: dict[str, Any]  # by `column_key`
+    place: str  # the file and position, for error messages
+    cells: dict[str, Any]  # keyed by `column_key`
 
 
 def json_records(lines: list[str], path: Path, known_keys: Set[str]) -> Iterator[Record]:
-    """The records of JSON or JSON Lines. An object is a record if it has one of the `known_keys`."""
+    """Parse JSON or JSON Lines into records.
+
+    A top-level object is a single record if it has one of the `known_keys`, and otherwise maps images to
+    captions.
+    """
     filled = [(number, line) for number, line in enumerate(lines, 1) if not line.isspace()]
     if len(filled) > 1 and _is_json(filled[0][1]):
         return (_record(parse_json(line, path, number), f"{path}, line {number}") for number, line in filled)
@@ -46,7 +50,7 @@ def sheet_records(page: str, path: Path) -> Iterator[Record]:
 
 
 def describes_the_photo(annotation: dict[str, Any]) -> bool:
-    # Release 1.0 has no `is_precanned`, so there the canned text has to give itself away.
+    # VizWiz 1.0 has no `is_precanned` field, so its stock caption is recognised by its text.
     canned = annotation.get("is_precanned") or annotation["caption"].startswith(_VIZWIZ_CANNED)
     return not canned and not annotation.get("is_rejected")
 
@@ -76,6 +80,6 @@ def _coco_annotations(content: dict[str, Any], path: Path) -> Iterator[Record]:
     file_names = {str(image.get("id")): image.get("file_name") for image in images}
     for record in _entries(content["annotations"], path):
         cells = record.cells
-        # VizWiz marks spam and canned text, which its own evaluation leaves out.
+        # VizWiz flags spam and stock captions, and its own evaluation leaves them out.
         if not isinstance(cells.get("caption"), str) or describes_the_photo(cells):
             yield Record(record.place, {"file_name": file_names.get(str(cells.get("image_id"))), **cells})

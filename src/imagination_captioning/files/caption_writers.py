@@ -16,7 +16,8 @@ from .atomic import atomic_path
 
 FORMAT_VERSION = 1
 
-# Each image with its captions, best first. A writer may ask twice, and never has to hold them all.
+# Returns each image with its captions, best first. It is a callable so that a writer can iterate twice
+# without keeping everything in memory.
 Captioned: TypeAlias = Callable[[], Iterable[tuple[str, list[Caption]]]]
 
 _CSV_COLUMNS = (
@@ -34,7 +35,7 @@ _COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{1,18})", re.ASCII | re.IGNOR
 
 @contextmanager
 def open_output(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    # A file's name need not be valid UTF-8. Its stray bytes become escapes, which JSON reads back.
+    # A file name need not be valid UTF-8. Its invalid bytes become escapes, which JSON can read back.
     with (
         atomic_path(path) as scratch,
         scratch.open("w", encoding=encoding, errors="backslashreplace", newline="") as file,
@@ -52,8 +53,8 @@ def write_jsonl(path: Path, captioned: Captioned) -> None:
 
 
 def write_csv(path: Path, captioned: Captioned) -> None:
-    with open_output(path, "utf-8-sig") as file:  # without the mark, Excel garbles names that aren't ASCII
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)  # so that no ";" in a name starts a cell
+    with open_output(path, "utf-8-sig") as file:  # without the BOM, Excel garbles non-ASCII names
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)  # so that a ";" in a name cannot split a cell
         writer.writerow(_CSV_COLUMNS)
         for row in caption_rows(captioned):
             cells = row | (row["simile"] or {})
@@ -64,11 +65,11 @@ def write_coco_results(path: Path, captioned: Captioned) -> None:
     uses = Counter(_coco_number(file) for file, _ in captioned())
     with open_output(path) as output:
         output.write("[")
-        for place, (file, (best, *_)) in enumerate(captioned()):
+        for index, (file, (best, *_)) in enumerate(captioned()):
             number = _coco_number(file)
             image_id = file if number is None or uses[number] > 1 else number
             result = {"image_id": image_id, "caption": best["generated_text"]}
-            output.write(("," if place else "") + "\n" + json.dumps(result))
+            output.write(("," if index else "") + "\n" + json.dumps(result))
         output.write("\n]\n")
 
 
@@ -105,7 +106,10 @@ def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
 
 
 def as_text(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a cell. An apostrophe gets one too, to be undone."""
+    """Prefix an apostrophe to a cell that a spreadsheet would run as a formula.
+
+    A cell that already starts with an apostrophe gets one too, so that a reader can always remove the first.
+    """
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r'")) else cell
 
 

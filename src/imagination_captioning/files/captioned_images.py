@@ -1,4 +1,4 @@
-"""Find, in a folder, the image of each caption in a file."""
+"""Pair each caption in a caption file with its image in a folder."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ from .folder import Folder
 def captioned_images(
     captions: Path, folder: Path, column: str | None, id_column: str | None, report: Callable[[str], None]
 ) -> list[tuple[str, str]]:
-    """Each caption's image and text, in the file's order. An image that is not found goes to `report`."""
+    """Return (image path, caption) pairs in the file's order. Missing or ambiguous images go to `report`."""
     entries = read_captions(captions, column, id_column=id_column)
     if not any(entry.names for entry in entries):
         raise ValueError(
@@ -32,7 +32,7 @@ def captioned_images(
 
 
 def _find(images: list[Names], folder: Path) -> Iterator[tuple[Names, list[str]]]:
-    """All the files that each image's names can mean. Those that only a COCO number fits come last."""
+    """Yield each image with the files that match its names. Loose matches, as by COCO number, come last."""
     index = Folder(folder.absolute())
     unfound = []
     for names in images:
@@ -41,6 +41,6 @@ def _find(images: list[Names], folder: Path) -> Iterator[tuple[Names, list[str]]
         else:
             unfound.append(names)
     files = [(path,) for path in find_images([folder], lambda _: None)] if unfound else []
-    # A name with a folder in it must not settle for its namesake in another.
+    # A name that includes a folder must not match a file of the same name in another folder.
     matches = match_images([names for names in unfound if not any("/" in name for name in names)], files)
     yield from ((names, list(matches.get(names, ()))) for names in unfound)

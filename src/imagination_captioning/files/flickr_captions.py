@@ -1,4 +1,4 @@
-"""Read the caption files of Flickr8k and Flickr30k, in their makers' format or in Kaggle's."""
+"""Read the caption files of Flickr8k and Flickr30k, in the original format or in Kaggle's."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from pathlib import Path
 from .tables import read_table
 from .text_files import read_lines
 
-# The makers' "1.jpg#0<tab>A dog", or Kaggle's "1.jpg| 0| A dog", in which one line lacks its second bar.
-# Neither quotes its text, so a CSV reader would trip over captions that open with a quotation mark.
+# The original "1.jpg#0<tab>A dog", or Kaggle's "1.jpg| 0| A dog", in which one line lacks its second bar.
+# Neither format quotes its text, so a CSV reader would fail on captions that start with a quotation mark.
 TOKEN_LINE = re.compile(r"\s*(?P<photo>[^\s#|,]+)(?:#\d+|\|\s*\d+\s*\|?)(?P<caption>\s.*|)", re.DOTALL)
 _KAGGLE_COLUMNS = {"photo": ("image", "image_name"), "caption": ("caption", "comment")}
 

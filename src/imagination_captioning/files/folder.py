@@ -1,4 +1,4 @@
-"""The folder that a source is read from: its caption files, its images, and whether either has changed."""
+"""A source's folder: finding its caption files and images, and detecting changes to them."""
 
 import hashlib
 import os
@@ -12,12 +12,12 @@ from pathlib import Path, PureWindowsPath
 
 from ..pictures.images import SUFFIXES
 
-# Caption files lie near the top, so a wrong folder is refused without a walk of the whole disk.
+# Caption files are near the top, so a wrong folder is rejected without walking the whole disk.
 _CAPTION_FILE_DEPTH = 3
 
 
 class Folder:
-    """`location` is the folder, or the one caption file in it that should be read."""
+    """An index of a folder's files. `location` is the folder, or the one caption file in it to read."""
 
     def __init__(self, location: Path, image_roots: Sequence[Path] = ()) -> None:
         if not location.exists():
@@ -27,16 +27,16 @@ class Folder:
         self.image_roots = image_roots or [self.root]
 
     def files(self, pattern: str) -> list[Path]:
-        """The files near the top whose name matches `pattern` in any letter case, the shallowest first."""
+        """Return the files near the top whose name matches `pattern`, ignoring case, the shallowest first."""
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
         found = [Path(entry) for _, entry in _walk(self.root, _CAPTION_FILE_DEPTH) if matches(entry.name)]
         return sorted(found, key=lambda path: len(path.parts))
 
     def find_images(self, name: str) -> list[str]:
-        """The images that `name` can mean, the shallowest first.
+        """Return the images that match `name`, the shallowest first.
 
-        `name` is a path below the folder or the end of one, in any letter case and Unicode form. It may
-        lack its suffix. An absolute path may come from another machine, so only its end has to agree.
+        `name` is a path relative to the folder, or the end of one, in any letter case and Unicode form. It
+        may lack its extension. An absolute path may come from another machine, so only its end has to match.
         """
         name = name.replace("\\", "/")
         if name in self._images:
@@ -53,15 +53,15 @@ class Folder:
         return []
 
     def find_image(self, name: str) -> str | None:
-        """For a source whose names are unique, so that a second match is only a copy."""
+        """Return the first match, or None. Use it where names are unique, so other matches are copies."""
         return next(iter(self.find_images(name)), None)
 
     def relative(self, file: str | Path) -> str:
-        """The path below the folder of a file that was found in it."""
+        """Return the path of `file`, which was found in this folder, relative to the folder."""
         return str(file).removeprefix(str(self.root)).replace(os.sep, "/").lstrip("/")
 
     def fingerprint(self, text_files: Sequence[Path]) -> str:
-        """Changes with the content of `text_files`, and when an image is added, moved or rewritten."""
+        """Return a hash that changes with the content of `text_files`, or any image's path, size or mtime."""
         digest = hashlib.sha256()
         for path in text_files:
             with path.open("rb") as file:
@@ -73,7 +73,7 @@ class Folder:
 
     @cached_property
     def _images(self) -> dict[str, str]:
-        """Path below the folder -> absolute path."""
+        """A map from each image's relative path to its absolute path."""
         return {
             name: entry.path
             for root in self.image_roots
@@ -83,7 +83,7 @@ class Folder:
 
     @cached_property
     def _images_by_name(self) -> dict[str, list[tuple[str, str]]]:
-        """Folded file name, with its suffix and without -> each such image's folded folder and its path."""
+        """A map from a folded file name, with or without extension, to each (folded folder, path)."""
         index = defaultdict(list)
         for path in sorted(self._images.values(), key=lambda path: path.count(os.sep)):
             parent, _, name = fold(path).replace(os.sep, "/").rpartition("/")
@@ -93,14 +93,14 @@ class Folder:
 
 
 def fold(name: str) -> str:
-    """One spelling for names that differ only in letter case or Unicode normal form."""
+    """Normalise a name, so that letter case and Unicode form make no difference."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _walk(
     folder: Path, depth: float = float("inf"), above: frozenset[Path] = frozenset()
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The visible files with their paths below `folder`. Big datasets are often linked, so links count."""
+    """Yield each visible file with its relative path. It follows symlinks, which big datasets often use."""
     real = folder.resolve()
     if real in above:
         return

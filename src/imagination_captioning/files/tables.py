@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .text_files import parse_json, read_lines
 
-# The caller's name for a column -> the names that a file may give it, spelt by `column_key`, best first.
+# Maps the caller's name for a column to the names that a file may use, in `column_key` form, best first.
 Columns = Mapping[str, Sequence[str]]
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -18,20 +18,20 @@ IMAGE_COLUMN = (
     "picture", "photo", "img", "painting", "image_id",
 )  # fmt: skip
 
-# The first wins a tie, so a table of one column keeps the commas in its cells.
+# The first separator wins a tie, so a table with one column keeps the commas in its cells.
 _SEPARATORS = "\t,;|"
 _LAST_HEADER_LINE = 50
 
 
 class Row(NamedTuple):
-    """`cells` holds each wanted column under the caller's name, and every other under its `column_key`."""
+    """A table row. `cells` has each requested column under the caller's name, and others by `column_key`."""
 
     path: Path
     line: int
     cells: dict[str, Any]
 
     def text(self, column: str) -> str:
-        """The cell without surrounding space: "" when it is absent or null, digits for a JSON integer."""
+        """Return the cell as stripped text: "" if it is absent or null, and digits for a JSON integer."""
         cell = self.cells.get(column)
         if cell is None:
             return ""
@@ -48,15 +48,15 @@ class MissingColumnError(ValueError):
 
 
 def column_key(name: str) -> str:
-    """One spelling for "File Name", "file_name" and " FILE-NAME"."""
+    """Normalise a column name, so that "File Name", "file_name" and " FILE-NAME" are equal."""
     return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
 
 
 def read_table(path: Path, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
-    """The rows of `path`, one at a time, without the empty ones.
+    """Yield the non-empty rows of `path`.
 
-    A `.jsonl` file holds one object a line. In any other file the header is the line that names the
-    `required` columns: that settles the separator too, and whatever stands above it is skipped.
+    A `.jsonl` file has one object per line. In any other file, the header is the line that names the
+    `required` columns. It also determines the separator, and any lines above it are skipped.
     """
     read = _json_rows if path.suffix.lower() in JSON_LINES_SUFFIXES else _delimited_rows
     return read(path, required, {**(optional or {}), **required})
@@ -82,7 +82,7 @@ def _json_rows(path: Path, required: Columns, wanted: Columns) -> Iterator[Row]:
 def _delimited_rows(path: Path, required: Columns, wanted: Columns) -> Iterator[Row]:
     header_line, separator, names = _find_header(path, required, wanted)
     keys = _keys(names, required, wanted, str(path))
-    # Spreadsheets quote the cells of a TSV. Scripts don't, and then a quotation mark is part of the text.
+    # Spreadsheets quote the cells of a TSV. Scripts often don't, and then a quotation mark is just text.
     quoted = separator != "\t" or _has_sound_quotes(path, header_line, separator)
     for line, cells in _split(path, header_line, separator, quoted):
         cells = [cell.strip() for cell in cells]
@@ -97,7 +97,7 @@ def _delimited_rows(path: Path, required: Columns, wanted: Columns) -> Iterator[
 
 
 def _find_header(path: Path, required: Columns, wanted: Columns) -> tuple[int, str, list[str]]:
-    """The line number, separator and cells of the line near the top that looks most like the header."""
+    """Find the most header-like line near the top, and return its number, its separator and its cells."""
     candidates = [
         (number, separator, _header_cells(line, separator))
         for number, line in enumerate(islice(read_lines(path), _LAST_HEADER_LINE), 1)
@@ -114,7 +114,7 @@ def _find_header(path: Path, required: Columns, wanted: Columns) -> tuple[int, s
             sum(not keys.isdisjoint(aliases) for aliases in columns.values())
             for columns in (required, wanted)
         )
-        # Among lines that name a column, the widest: a title may be the one word "Captions".
+        # Prefer the widest line that names a column, since a title may be the single word "Captions".
         return required_found, wanted_found, len(keys) if wanted_found else -number, len(keys)
 
     return max(candidates, key=likeness)
@@ -128,7 +128,7 @@ def _header_cells(line: str, separator: str) -> list[str]:
 
 
 def _keys(names: list[str], required: Columns, wanted: Columns, where: str) -> list[str]:
-    """The key in `Row.cells` of each of a table's column `names`."""
+    """Return the key in `Row.cells` for each of a table's column `names`."""
     keys = [column_key(name) for name in names]
     renamed = {}
     for column, aliases in wanted.items():
@@ -140,18 +140,18 @@ def _keys(names: list[str], required: Columns, wanted: Columns, where: str) -> l
         if found is not None and keys.count(found) > 1:
             raise ValueError(f"{where}: two columns are named {found}.")
         renamed[found] = column
-    # A column that was passed over must not take the place of the one that was chosen.
+    # Prefix an unchosen column whose name is a caller's name, so that it cannot shadow the chosen one.
     return [renamed.get(key, f"_{key}" if key in wanted else key) for key in keys]
 
 
 def _split(path: Path, header_line: int, separator: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    """The first line number and the cells of each row below the header."""
+    """Yield the starting line number and the cells of each row below the header."""
     reader = csv.reader(
         islice(read_lines(path), header_line, None),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
-        strict=True,  # or one stray quotation mark would swallow the rows below it
+        strict=True,  # otherwise one stray quotation mark would swallow the rows below it
     )
     line = header_line + 1
     try:

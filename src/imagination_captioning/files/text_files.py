@@ -16,7 +16,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def parse_json(text: str, path: Path, line: int | None = None) -> Any:
-    """The value in `text`, which is all of `path` or its one `line`."""
+    """Parse `text`, which is the whole of `path` or, if `line` is given, that line of it."""
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -1,1 +1,1 @@
-"""Caption metrics. Each is a plain function, with a thin class over it for `evaluate.load`."""
+"""Caption metrics. Each is a plain function, with a thin wrapper class for `evaluate.load`."""

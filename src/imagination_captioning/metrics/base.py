@@ -1,4 +1,4 @@
-"""What the caption metrics share: the `evaluate` interface over checked inputs, and the signature."""
+"""The caption metrics' base class, which checks inputs to the `evaluate` interface, and their signatures."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -12,12 +12,12 @@ from .inputs import checked_captions, checked_references
 
 
 def signature(metric: str, **settings: object) -> str:
-    """All that a score depends on besides its inputs, to quote beside it."""
+    """Return a string of every setting that a score depends on, to be reported with the score."""
     parts = (f"{name}:{value}" for name, value in {**settings, "version": __version__}.items())
     return "|".join([metric, *parts])
 
 
-# Abstract, so that `evaluate.load`, which takes the first metric class in a module, passes over it.
+# `evaluate.load` takes the first concrete metric class in a module, so this one must be abstract.
 class CaptionMetric(evaluate.Metric, ABC):
     """A metric over `predictions` and, where it reads them, `references`."""
 
@@ -25,7 +25,7 @@ class CaptionMetric(evaluate.Metric, ABC):
 
     @abstractmethod
     def _compute(self, *args: Any, **options: Any) -> dict[str, Any]:
-        """Takes the options of other metrics too, since `evaluate.combine` hands all of them to each."""
+        """Compute the metric. It must ignore unknown options, since `evaluate.combine` passes them all."""
 
     def _info(self) -> evaluate.MetricInfo:
         features = datasets.Features(predictions=datasets.Value("string"))

@@ -1,4 +1,4 @@
-"""BERTScore (Zhang et al. 2020): F1 with the best reference, without idf or rescaling."""
+"""BERTScore (Zhang et al. 2020): F1 against the best-matching reference, without idf or rescaling."""
 
 from collections.abc import Iterable, Sequence
 
@@ -25,7 +25,7 @@ class BertScorer:
         folder = backbone.fetch()
         with quiet_loading():
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
-            # As it was trained, since a bare encoder would report its missing pooler.
+            # Load it as the masked LM it was trained as: a bare encoder would warn of its missing pooler.
             model = AutoModelForMaskedLM.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
         check_number("BERTScore's layer", layer, 0, model.config.num_hidden_layers, whole=True)
         self._model = model.base_model.to(usable_device(device)).eval()
@@ -34,7 +34,7 @@ class BertScorer:
 
     @torch.inference_mode()
     def __call__(self, captions: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
-        """Every token's state is held at once, so give it one image's captions at a time."""
+        """Score each caption. All token states are kept in memory, so pass one image's captions at a time."""
         states = self._states([*captions, *(text for group in references for text in group)])
         return [
             max(_f1(states[caption], states[text]) for text in group)
@@ -42,7 +42,7 @@ class BertScorer:
         ]
 
     def _states(self, texts: Iterable[str]) -> dict[str, Tensor]:
-        """Unit vectors, `[tokens, width]`, with the opening and closing tokens."""
+        """Return each text's normalised token states, `[tokens, width]`, with the start and end tokens."""
         distinct = sorted(dict.fromkeys(texts), key=len)
         states = {}
         for batch in batched(distinct, _BATCH_SIZE):
@@ -56,7 +56,7 @@ class BertScorer:
 
 
 def _f1(caption: Tensor, reference: Tensor) -> float:
-    """The opening and closing tokens may be matched, and need no match themselves."""
+    """Return the F1 of two texts' token states. Start and end tokens can be matched, but are not scored."""
     if min(len(caption), len(reference)) <= 2:
         return 0.0
     similarity = caption @ reference.T

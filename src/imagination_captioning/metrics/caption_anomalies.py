@@ -1,4 +1,4 @@
-"""How many captions stutter, never end or stop short, by the rules that the decoder also obeys."""
+"""Count the captions that stutter, never end or stop short, using the same rules as the decoder."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -12,7 +12,7 @@ __all__ = ["CaptionAnomalies", "caption_anomalies"]
 
 
 def caption_anomalies(predictions: Iterable[str]) -> dict[str, Any]:
-    """The rate of each kind of fault, and for each caption its "flags" and its "repaired" text.
+    """Return the rate of each kind of anomaly, and each caption's "flags" and "repaired" text.
 
     A "max_length_rate" far above 1 / captions means that the decoder ran into its length limit.
     """

@@ -36,19 +36,22 @@ def clipscore(
 
 
 def prompt(caption: str, prefix: str = PREFIX) -> str | None:
-    """What the text encoder reads for a prediction or a reference, or None if it has no words."""
+    """Return the text encoder's input for a prediction or a reference, or None if it has no words."""
     return plain_caption(f"{prefix} {caption}") if WORD.search(caption) else None
 
 
 def clip_scores(caption: Tensor, picture: Tensor, references: Sequence[Tensor]) -> tuple[float, float]:
-    """CLIPScore, and its harmonic mean with the cosine of the nearest reference. All are unit vectors."""
+    """Return CLIPScore and RefCLIPScore, given unit-length embeddings.
+
+    RefCLIPScore is the harmonic mean of CLIPScore and the cosine similarity to the nearest reference.
+    """
     score = _WEIGHT * max(0.0, float(caption @ picture))
     nearest = max([0.0, *(float(caption @ reference) for reference in references)])
     return score, 2 * score * nearest / (score + nearest) if score else 0.0
 
 
 class ClipScorer(PairScorer):
-    """`model` is a CLIP or SigLIP, by Hub id or folder. The default is CScorer's."""
+    """A loaded CLIPScore. `model` is a CLIP or SigLIP, by Hub id or folder, by default CScorer's backbone."""
 
     def __init__(
         self,

@@ -26,8 +26,9 @@ def coco_caption(
 ) -> dict[str, Any]:
     """Score each prediction against its image's references, as pycocoevalcap does.
 
-    CIDEr weighs an n-gram by how few images' references have it. It counts those in `cider_corpus` if
-    given, so that a caption's score does not depend on its batch. `meteor` needs Java and the `meteor` extra.
+    CIDEr weights an n-gram by its inverse document frequency. If `cider_corpus` is given, the frequencies
+    come from it, so that a caption's score does not depend on its batch. `meteor` needs Java and the `meteor`
+    extra.
     """
     return scores_and_counts(predictions, references, cider_corpus=cider_corpus, meteor=meteor)[0]
 
@@ -35,7 +36,7 @@ def coco_caption(
 def scores_and_counts(
     predictions: Iterable[str], references: References, *, cider_corpus: References | None, meteor: bool
 ) -> tuple[dict[str, Any], np.ndarray]:
-    """The result of `coco_caption`, and the counts from which `bleu` scores any resample of the corpus."""
+    """Return the result of `coco_caption`, and per-caption counts from which `bleu` can score a resample."""
     own = [treebank_tokens(caption) for caption in checked_corpus(predictions)]
     theirs = _tokenize(checked_references(references, len(own)))
     corpus = None

@@ -1,4 +1,4 @@
-"""How the corpus studies count: their tokens, and the one human caption that they set against a machine's."""
+"""The corpus-level metrics' tokenizer, and their choice of one human caption per image to compare with."""
 
 import random
 import re
@@ -6,7 +6,7 @@ import unicodedata
 
 from .inputs import one_line
 
-# "dog's" is "dog" and "'s", and each mark of punctuation is a token, as in the published figures.
+# "dog's" splits into "dog" and "'s", and each punctuation mark is a token, as in the published results.
 _TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|'(?:s|m|d|re|ve|ll)\b|\w+|\S")
 
 
@@ -16,7 +16,7 @@ def corpus_tokens(caption: str) -> list[str]:
 
 
 def one_reference_each(references: list[list[str]], seed: int) -> dict[int, str]:
-    """A seeded choice of one reference for each image that has any but blanks, by the image's place."""
+    """Choose one non-blank reference at random for each image that has one, keyed by the image's index."""
     chooser = random.Random(seed)
     written = ([caption for caption in group if caption.strip()] for group in references)
-    return {place: chooser.choice(group) for place, group in enumerate(written) if group}
+    return {index: chooser.choice(group) for index, group in enumerate(written) if group}

@@ -1,4 +1,4 @@
-"""CScorer: how well a caption suits its image, by its subject, its predicate and its grammar."""
+"""CScorer: a learned metric of how well a caption fits its image, from its subject, predicate and grammar."""
 
 import hashlib
 import math
@@ -23,12 +23,15 @@ _COLUMNS = ("score", "raw", "subject", "predicate", "penalty")  # of a `Row`
 
 
 def cscorer(predictions: Iterable[str], images: Iterable[ImageSource], **options: Any) -> dict[str, Any]:
-    """Score each prediction against its image. The options are `Scorer`'s, which stays loaded."""
+    """Score each prediction against its image. The options are `Scorer`'s: use that to load only once."""
     return Scorer(**options)(predictions, images)
 
 
 class Scorer(PairScorer):
-    """`model` is a folder or Hub id from `imagine train scorer`, or a captioner. By default, ours."""
+    """A loaded CScorer. By default, it has the weights that ship with the package.
+
+    `model` is the folder or Hub id of a scorer from `imagine train scorer`, or of a captioner.
+    """
 
     def __init__(
         self,
@@ -76,7 +79,7 @@ class Scorer(PairScorer):
         }
 
     def _weak_parts(self, subject: float, predicate: float, penalty: float) -> list[str]:
-        """Those that are more like a fake's than a real caption's."""
+        """Return the parts that score more like a negative sample's than a real caption's."""
         config = self.config
         has_halves = config.heads >= 2
         is_weak = {
@@ -88,7 +91,7 @@ class Scorer(PairScorer):
 
 
 def heads_settings(heads: ScorerHeads) -> dict[str, Any]:
-    """For a signature. The hash tells two scorers apart, whatever their folders are called."""
+    """Return the heads' entries in the signature. A hash of the weights identifies the scorer."""
     digest = hashlib.sha256()
     for weight in heads.state_dict().values():
         digest.update(weight.cpu().numpy().tobytes())

@@ -27,10 +27,11 @@ def diversity(
     top: int = 10,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Length, vocabulary and repetition of `predictions`, and under "human" of one reference per image.
+    """Measure the length, vocabulary and repetition of `predictions`.
 
-    `seed` picks those references, and `top` is how many of the commonest captions to list. A figure whose
-    input is missing is None: "human", "copied_rate", and the TTRs of a corpus shorter than one window.
+    "human" has the same statistics for one reference per image, chosen with `seed`. `top` is how many of the
+    most frequent captions to list. A value is None if its input is missing: "human", "copied_rate", and the
+    type-token ratios (TTRs) of a corpus shorter than one window.
     """
     predictions = checked_corpus(predictions)
     human = {}
@@ -51,12 +52,12 @@ def diversity_signature(seed: int) -> str:
 
 
 def training_wordings(captions: Iterable[str]) -> set[str]:
-    """What `describe` looks captions up in."""
+    """Return the normalised training captions, which `describe` uses to detect copies."""
     return {_wording(corpus_tokens(caption)) for caption in captions} - {""}
 
 
 def describe(captions: list[str], training: set[str] | None, top: int = 10) -> dict[str, Any]:
-    """The figures of one corpus."""
+    """Return the diversity statistics of one corpus."""
     tokenized = [corpus_tokens(caption) for caption in captions]
     lengths = np.array([len(tokens) for tokens in tokenized])
     tokens = list(chain.from_iterable(tokenized))
@@ -91,19 +92,19 @@ def describe(captions: list[str], training: set[str] | None, top: int = 10) -> d
 
 
 def _wording(tokens: list[str]) -> str:
-    """What two captions share if they differ only in case, spacing and punctuation."""
+    """Normalise a caption, so that case, spacing and punctuation make no difference."""
     return " ".join(token for token in tokens if token[-1].isalnum())
 
 
 def _type_token_ratio(items: Sequence[Hashable]) -> float | None:
-    """The mean share of distinct items in each whole window."""
+    """Return the share of distinct items, averaged over all complete windows."""
     starts = range(0, len(items) - TTR_WINDOW + 1, TTR_WINDOW)
     distinct = [len(set(items[start : start + TTR_WINDOW])) for start in starts]
     return sum(distinct) / (len(distinct) * TTR_WINDOW) if distinct else None
 
 
 def _rarefaction(frequencies: np.ndarray) -> dict[str, list[Any]]:
-    """The vocabulary to expect in a sample of the tokens, drawn without replacement (Hurlbert 1971)."""
+    """Return the expected vocabulary size of token samples drawn without replacement (Hurlbert 1971)."""
     total = int(frequencies.sum())
     sizes = sorted({round(size) for size in np.geomspace(1, total, _RAREFACTION_POINTS)}) if total else []
     words_by_frequency = Counter(frequencies.tolist())

@@ -1,4 +1,4 @@
-"""Encode each distinct image and caption of a call once, in memory that does not grow with their number."""
+"""Encode each distinct image and caption of a call once, and keep the embeddings on disk, not in memory."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ _DTYPES = ("float32", "bfloat16", "float16")
 
 
 class Vectors:
-    """Vectors of one width by key, in a temporary file."""
+    """A map from keys to float32 vectors of equal width, stored in a temporary file."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -50,7 +50,7 @@ def spooled_vectors() -> Iterator[Vectors]:
 
 
 class Encoder:
-    """A dual encoder that fills `Vectors`. It is in float32 unless asked, so that machines agree."""
+    """A dual encoder that writes to `Vectors`. The metrics default to float32, so that machines agree."""
 
     def __init__(self, backbone: Backbone, device: str | None, dtype: str, batch_size: int | None) -> None:
         check_choice("dtype", dtype, _DTYPES)
@@ -64,7 +64,7 @@ class Encoder:
     def images(
         self, images: Iterable[ImageSource], count: int, into: Vectors, on_error: str, track: Track
     ) -> list[bytes | None]:
-        """Each image's key in `into`, which is a hash of its pixels, or None if it could not be read."""
+        """Embed the images and return their keys in `into`: a hash of the pixels, or None if unreadable."""
         check_choice("on_error", on_error, ("raise", "warn"))
         if isinstance(images, Sized):
             _check_count(len(images), count)
@@ -114,7 +114,7 @@ class Encoder:
             into.add(batch, features.embedding)
 
     def settings(self) -> dict[str, Any]:
-        """For a signature."""
+        """Return the encoder's entries in a metric's signature."""
         return {"backbone": self.backbone.name, "revision": self.backbone.revision, "dtype": self.dtype}
 
 

@@ -1,6 +1,6 @@
-"""What the metrics that look at images share: the `evaluate` interface, which keeps scores and no images.
+"""The base classes of the metrics that take images. Their `evaluate` interface stores scores, not images.
 
-`evaluate` would store every image, re-encode some of them lossily, and then decode them all at once.
+By default, `evaluate` would store every image, re-encode some of them lossily, and decode them all at once.
 """
 
 import inspect
@@ -17,12 +17,12 @@ from ..pictures.images import ImageSource
 from .base import CaptionMetric
 from .inputs import References, checked_captions, checked_references
 
-# One pair's figures. They are NaN where its image could not be read.
+# The scores of one caption and image pair. They are NaN if the image could not be read.
 Row = list[float]
 
 
 class PairScorer(ABC):
-    """A loaded metric of captions against their images."""
+    """A metric with its model loaded, which scores captions against their images."""
 
     @abstractmethod
     def rows(
@@ -65,12 +65,16 @@ def mean_of(values: Sequence[float | None]) -> float | None:
 
 
 class ImageMetric(CaptionMetric, ABC):
-    """Scores each batch as it is added. So its options go to `evaluate.load`, or to a lone `compute`."""
+    """An `evaluate` metric that scores each batch as it is added.
+
+    Options must therefore go to `evaluate.load`, or to a `compute` call that follows no `add` or `add_batch`.
+    """
 
     SCORER: ClassVar[type[PairScorer]]
 
     def __init__(self, config_name: str | None = None, **options: Any) -> None:
-        # As in other metrics, the config's name is the model's. It must not name a cache folder.
+        # As in other `evaluate` metrics, `config_name` names the model. It is not passed on, because
+        # `evaluate` would use it as the name of a cache folder.
         named = {} if config_name in (None, "default") else {"model": config_name}
         self._defaults = self._options = named | self._own_options(options)
         self._loaded: tuple[dict[str, Any], PairScorer] | None = None
@@ -79,11 +83,11 @@ class ImageMetric(CaptionMetric, ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """Its name in `evaluate.load`, and before its keys in `evaluate.combine`."""
+        """The metric's name in `evaluate.load`, and the prefix of its keys in `evaluate.combine`."""
 
     def _info(self) -> evaluate.MetricInfo:
         info = super()._info()
-        info.features["images"] = datasets.List(datasets.Value("float64"))  # a `Row` in each image's place
+        info.features["images"] = datasets.List(datasets.Value("float64"))  # a `Row` replaces each image
         return info
 
     def add(self, *, prediction: Any = None, reference: Any = None, **inputs: Any) -> None:

@@ -1,4 +1,4 @@
-"""Check what a metric is given. `evaluate` takes a bare string for a list, and None for a caption."""
+"""Validate a metric's inputs. `evaluate` would accept a bare string as a list, and None as a caption."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -9,7 +9,7 @@ References = Iterable[str | Iterable[str]]
 
 
 def checked_captions(captions: Any, name: str) -> list[str]:
-    """`captions` as a list of strings, which may be empty."""
+    """Return `captions` as a list of strings, which may be empty."""
     listed = _as_list(captions, name)
     for index, caption in enumerate(listed):
         if not isinstance(caption, str):
@@ -22,7 +22,7 @@ def checked_captions(captions: Any, name: str) -> list[str]:
 
 
 def checked_corpus(captions: Any, name: str = "predictions") -> list[str]:
-    """`captions` as a list of at least one string."""
+    """Return `captions` as a list of at least one string."""
     corpus = checked_captions(captions, name)
     if not corpus:
         raise ValueError(f"{name} is empty: give at least one caption.")
@@ -30,7 +30,7 @@ def checked_corpus(captions: Any, name: str = "predictions") -> list[str]:
 
 
 def checked_references(references: Any, count: int | None, name: str = "references") -> list[list[str]]:
-    """A list of captions for each of `count` images. An image's only reference may be a plain string."""
+    """Return a list of references for each of `count` images. A single reference may be a plain string."""
     groups = _as_list(references, name)
     if count is not None and len(groups) != count:
         raise ValueError(
@@ -43,14 +43,14 @@ def checked_references(references: Any, count: int | None, name: str = "referenc
 
 
 def one_line(caption: str) -> str:
-    """`caption` with one space for each run of white space, and for the "|||" that parts METEOR's fields."""
+    """Collapse white space to single spaces, and replace "|||", METEOR's field separator, with a space."""
     return " ".join(caption.replace("|||", " ").split())
 
 
 def _as_list(items: Any, name: str) -> list[Any]:
     if isinstance(items, str):
         raise ValueError(f"{name} should be a list, not one string: write [{items!r:.60}].")
-    # A mapping would give its keys, and a set has no order to pair by.
+    # A mapping would iterate over its keys, and a set has no order in which to pair its items.
     if isinstance(items, bytes | Mapping | Set) or not isinstance(items, Iterable):
         kind = "None" if items is None else type(items).__name__
         raise ValueError(f"{name} should be a list, not {kind}.")

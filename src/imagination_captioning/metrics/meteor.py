@@ -12,7 +12,8 @@ from .overlap import Tokens
 
 _PEER = "pycocoevalcap.meteor.meteor"
 
-# For English (Denkowski and Lavie 2014). A match is exact, by stem, by synonym or by paraphrase.
+# METEOR's parameters for English (Denkowski and Lavie 2014). The weights are for exact, stem, synonym and
+# paraphrase matches.
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
 _MATCH_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 
@@ -29,7 +30,7 @@ def check_meteor() -> None:
 
 
 class Meteor:
-    """One Java process, which takes seconds to start and ends with this object."""
+    """A wrapper around one Java process, which takes seconds to start and ends with this object."""
 
     def __init__(self) -> None:
         check_meteor()
@@ -37,7 +38,7 @@ class Meteor:
         self._counts = cache(self._scorer._stat)
 
     def scores(self, predictions: list[Tokens], references: list[list[Tokens]]) -> tuple[float, list[float]]:
-        """The score of the corpus, which is not a mean, and the score of each caption."""
+        """Return the corpus-level score, which is not a mean of the captions', and each caption's score."""
         own, theirs = _lines(predictions, references)
         with self._talking():
             return self._scorer.compute_score(
@@ -45,7 +46,7 @@ class Meteor:
             )
 
     def counts(self, predictions: list[Tokens], references: list[list[Tokens]]) -> np.ndarray:
-        """A row for each caption, from whose sums `meteor` scores any resample of the corpus."""
+        """Return a row of match counts per caption. `meteor` can score any resample from their sums."""
         own, theirs = _lines(predictions, references)
         with self._talking():
             lines = [
@@ -53,7 +54,7 @@ class Meteor:
             ]
             counts = np.array(lines, float).reshape(len(own), 23)
         is_whole = (counts[:, 21:] == counts[:, :2]).all(axis=1) & (counts[:, 20] == 1)
-        counts[is_whole, 20] = 0  # a perfect match is not charged for its one chunk
+        counts[is_whole, 20] = 0  # a perfect match has no fragmentation penalty
         return counts
 
     @contextmanager
@@ -65,13 +66,16 @@ class Meteor:
                 "METEOR's Java process stopped. It needs a working `java` and 2 GB of memory."
             ) from error
         finally:
-            # After a failure the scorer still holds its lock, and its finaliser would wait on that for ever.
+            # After a failure the scorer's lock is still held, and its finaliser would wait for it for ever.
             if self._scorer.lock.locked():
                 self._scorer.lock.release()
 
 
 def meteor(counts: np.ndarray) -> np.ndarray:
-    """From sums of `Meteor.counts`, along the last axis. Each pair is a caption's and its reference's."""
+    """Compute METEOR from sums of `Meteor.counts`, along the last axis.
+
+    Apart from the number of chunks, each count comes as a pair: the caption's, then the reference's.
+    """
     words, function_words, matches, chunks, matched = np.split(counts, [2, 4, 20, 21], axis=-1)
     content, function = np.split(_MATCH_WEIGHTS @ matches.reshape(*counts.shape[:-1], 4, 4), 2, axis=-1)
     lengths = _DELTA * (words - function_words) + (1 - _DELTA) * function_words
@@ -82,7 +86,7 @@ def meteor(counts: np.ndarray) -> np.ndarray:
 
 
 def _lines(predictions: list[Tokens], references: list[list[Tokens]]) -> tuple[list[str], list[list[str]]]:
-    """A blank field would be lost from the line that Java reads, so a word stands in that matches nothing."""
+    """Join the tokens into text. Java would drop a blank field, so it gets a word that matches nothing."""
     return (
         [" ".join(tokens) or "blankprediction" for tokens in predictions],
         [[" ".join(tokens) for tokens in group if tokens] or ["blankreference"] for group in references],

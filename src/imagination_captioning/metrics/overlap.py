@@ -15,14 +15,14 @@ ROUGE_BETA = 1.2
 
 
 class Overlap(NamedTuple):
-    """One row for each prediction."""
+    """The n-gram statistics of a corpus, with one row for each prediction."""
 
     bleu_counts: np.ndarray  # (images, 2 * ORDERS + 1): matched n-grams, all n-grams, reference length
-    cider: np.ndarray | None  # None where the corpus gives every n-gram of the references a weight of 0
+    cider: np.ndarray | None  # None if every n-gram of the references has an idf weight of 0
 
 
 class _Counts(NamedTuple):
-    """A sparse table of how often each n-gram stands in each row, sorted by row and then n-gram."""
+    """A sparse table of how often each n-gram occurs in each row, sorted by row and then n-gram."""
 
     row: np.ndarray
     ngram: np.ndarray
@@ -36,7 +36,7 @@ class _Counts(NamedTuple):
 def ngram_overlap(
     predictions: list[Tokens], references: list[list[Tokens]], corpus: list[list[Tokens]] | None = None
 ) -> Overlap:
-    """What BLEU and CIDEr-D make of the same n-grams. CIDEr-D weighs them by `corpus`, or by `references`."""
+    """Compute BLEU's counts and CIDEr-D in one pass. The idf weights come from `corpus`, or `references`."""
     captions = [*predictions, *chain(*references), *chain(*corpus or [])]
     lengths = np.array([len(tokens) for tokens in captions])
     image_of = _owners(references)
@@ -65,7 +65,7 @@ def ngram_overlap(
     similarity = cosines / ORDERS * np.exp(-(gap**2) / (2 * CIDER_SIGMA**2))
     cider = 10 * np.bincount(image_of, similarity) / np.bincount(image_of)
 
-    # BLEU's brevity penalty takes the reference nearest in length, the shorter of two.
+    # BLEU's brevity penalty uses the reference that is closest in length, and the shorter one in a tie.
     nearest_first = np.lexsort((reference_length, np.abs(gap), image_of))
     nearest = reference_length[nearest_first[np.searchsorted(image_of, np.arange(images))]]
     offered = [np.maximum(own_length - order, 0) for order in range(ORDERS)]
@@ -73,7 +73,7 @@ def ngram_overlap(
 
 
 def bleu(counts: np.ndarray) -> np.ndarray:
-    """BLEU-1 to BLEU-4 along the last axis, from `bleu_counts`: a caption's own, or a corpus's sum."""
+    """Return BLEU-1 to BLEU-4 along the last axis, from one caption's `bleu_counts` or a corpus's sum."""
     matched, offered, reference_length = np.split(counts, [ORDERS, 2 * ORDERS], axis=-1)
     # pycocoevalcap's smoothing. It ranks captions that match no 4-gram by their shorter matches.
     precisions = (matched + 1e-15) / (offered + 1e-9)
@@ -97,14 +97,14 @@ def _owners(groups: list[list[Tokens]]) -> np.ndarray:
 
 
 def _ngram_counts(captions: list[Tokens], lengths: np.ndarray) -> Iterator[tuple[_Counts, int]]:
-    """For n from 1 to 4: each caption's n-grams, as numbers, and a bound on those numbers."""
+    """For n from 1 to 4, yield each caption's n-gram counts by n-gram id, and the number of ids."""
     numbers: dict[str, int] = {}
     words = np.array([numbers.setdefault(token, len(numbers)) for token in chain(*captions)], dtype=np.int64)
     row = np.repeat(np.arange(len(captions)), lengths)
     row_end = np.cumsum(lengths)[row]
     starts, ngrams = np.arange(len(words)), np.zeros_like(words)
     for order in range(ORDERS):
-        # An n-gram is numbered by the (n - 1)-gram before its last word, and that word.
+        # An n-gram's id is derived from the id of its first n - 1 words and the id of its last word.
         fits = starts + order < row_end[starts]
         starts = starts[fits]
         distinct, ngrams = np.unique(ngrams[fits] * len(numbers) + words[starts + order], return_inverse=True)
@@ -114,16 +114,16 @@ def _ngram_counts(captions: list[Tokens], lengths: np.ndarray) -> Iterator[tuple
 
 
 def _shared(own: _Counts, theirs: _Counts, image_of: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
-    """The places, in each table, of the n-grams that a reference shares with its image's prediction."""
+    """Return the indices, in each table, of the n-grams that a reference shares with its prediction."""
     own_cells = np.append(own.row * kinds + own.ngram, np.iinfo(np.int64).max)
     their_cells = image_of[theirs.row] * kinds + theirs.ngram
-    places = np.searchsorted(own_cells, their_cells)
-    found = np.flatnonzero(own_cells[places] == their_cells)
-    return places[found], found
+    indices = np.searchsorted(own_cells, their_cells)
+    found = np.flatnonzero(own_cells[indices] == their_cells)
+    return indices[found], found
 
 
 def _inverse_document_frequency(counts: _Counts, groups: list[list[Tokens]], kinds: int) -> np.ndarray:
-    """A document is all the references of one image."""
+    """Return each n-gram's idf, where a document is all the references of one image."""
     cells, _ = np.unique(_owners(groups)[counts.row] * kinds + counts.ngram, return_counts=True)
     return np.log(len(groups) / np.maximum(np.bincount(cells % kinds, minlength=kinds), 1))
 

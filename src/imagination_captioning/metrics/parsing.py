@@ -19,7 +19,7 @@ Labels = dict[str, Counter[str]]  # "pos" and "dependencies"
 
 
 def load_parser(model: SpacyModel) -> "Language":
-    """The spaCy pipeline of that name, or in that folder."""
+    """Load a spaCy pipeline by package name or from a folder."""
     name = os.fspath(model)
     download = f"python -m spacy download {name if name.isidentifier() else DEFAULT_MODEL}"
     try:
@@ -40,7 +40,7 @@ def parser_name(parser: "Language") -> str:
 def count_labels(
     corpora: Iterable[Iterable[str]], parser: "Language", on_progress: OnProgress | None = None
 ) -> list[Labels]:
-    """The labels in each corpus. A caption is parsed once, however often it stands in any of them."""
+    """Count the labels in each corpus. Each distinct caption is parsed only once across all of them."""
     repeats = [Counter(map(one_line, corpus)) for corpus in corpora]
     captions = list(dict.fromkeys(caption for corpus in repeats for caption in corpus if caption))
     totals: list[Labels] = [{"pos": Counter(), "dependencies": Counter()} for _ in repeats]

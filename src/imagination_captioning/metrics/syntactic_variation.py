@@ -1,4 +1,4 @@
-"""Whether a captioner leans on the commonest grammar more than people do: Dai et al. (2019), 5.3."""
+"""Test whether a captioner favours common syntax more than people do: Dai et al. (2019), section 5.3."""
 
 import warnings
 from collections import Counter
@@ -31,7 +31,7 @@ def syntactic_variation(
     """Compare the "pos" tags and "dependencies" of `predictions` with those of one reference per image.
 
     A label's ratio is the machine's share of its uses, so 0.5 is parity. The statistic is the mean ratio of
-    the commoner half of the labels less that of the rarer half, and the p-value is one-sided.
+    the more frequent half of the labels minus that of the rarer half, and the p-value is one-sided.
     """
     predictions = checked_corpus(predictions)
     human = one_reference_each(checked_references(references, len(predictions)), seed)
@@ -40,14 +40,14 @@ def syntactic_variation(
     if rounds < 1:
         raise ValueError(f"rounds should be at least 1, not {rounds}.")
     parser = load_parser(spacy_model)
-    machine, people = count_labels([[predictions[place] for place in human], human.values()], parser)
+    machine, people = count_labels([[predictions[index] for index in human], human.values()], parser)
     return compare_syntax(machine, people, parser_name(parser), seed, rounds, min_count)
 
 
 def compare_syntax(
     machine: Labels, human: Labels, model: str, seed: int, rounds: int = ROUNDS, min_count: int = MIN_COUNT
 ) -> dict[str, Any]:
-    """The result of `syntactic_variation`, from labels that are already counted."""
+    """Return the result of `syntactic_variation`, given labels that are already counted."""
     results = {kind: _compare(machine[kind], human[kind], rounds, min_count, seed) for kind in machine}
     if any(result["p_value"] is None for result in results.values()):
         warnings.warn(
@@ -76,7 +76,7 @@ def _compare(
 
 
 def _permutation_test(ratios: np.ndarray, rounds: int, seed: int) -> tuple[float, float]:
-    """How far the first half's mean is above the second's, and how often a shuffle puts it as far."""
+    """Return the first half's mean minus the second's, and the one-sided p-value of that difference."""
     half = len(ratios) // 2
 
     def gap(rows: np.ndarray) -> np.ndarray:
@@ -85,7 +85,7 @@ def _permutation_test(ratios: np.ndarray, rounds: int, seed: int) -> tuple[float
     observed, as_far, generator = float(gap(ratios)), 0, np.random.default_rng(seed)
     for done in range(0, rounds, _ROUNDS_AT_ONCE):
         shuffled = generator.permuted(np.tile(ratios, (min(_ROUNDS_AT_ONCE, rounds - done), 1)), axis=1)
-        # The same halves in another order differ by rounding, and are a tie.
+        # Reordering within the halves changes the gap only by rounding, and must count as a tie.
         as_far += int((gap(shuffled) >= observed - 1e-12).sum())
     return observed, (as_far + 1) / (rounds + 1)  # the observed order counts, so p is never 0
 

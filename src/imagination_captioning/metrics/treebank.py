@@ -1,6 +1,6 @@
-"""Split captions as pycocoevalcap does, without Java: Penn Treebank tokens, in lower case, less punctuation.
+"""Tokenize captions as pycocoevalcap does, without Java: lower-case Penn Treebank tokens, no punctuation.
 
-The rules follow what CoreNLP 3.4.1 is seen to do, oddities included, since published scores depend on them.
+The rules copy the observed behaviour of CoreNLP 3.4.1, quirks included, since published scores depend on it.
 """
 
 import re
@@ -25,8 +25,8 @@ _PART = rf"(?:[dDoOlL]'{_ALNUM})?{_ALNUM}+"
 _SLASHED_PART = r"[A-Za-z0-9]+(?:-[A-Za-z]+){0,2}"
 _STOP_BEFORE_PAUSE = r"(?:\.(?=[,;:]))?"
 
-# At each place the longest match wins, and the earliest among equals. Where a pattern has a group, only that
-# is the token, and the rest is read again.
+# At each position the longest match wins, and the earlier pattern wins a tie. If a pattern has a group, only
+# the group is the token, and the rest of the match is scanned again.
 _PATTERNS = [
     re.compile(pattern)
     for pattern in (
@@ -62,9 +62,9 @@ _BRACKETS = str.maketrans(
     {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
 )
 _DROPPED = re.compile(r"['\"`?!,:;\U00010000-\U0010ffff\ufe0f\x00-\x1f]|\.+|-{1,4}")
-# An initial keeps its stop ("John F. Kennedy") unless a sentence ends there ("plan B. The").
+# An initial keeps its full stop ("John F. Kennedy") unless a sentence ends there ("plan B. The").
 _LETTER_ENDS_SENTENCE = re.compile(r"(?<= [A-Za-z])\.(?=$| (?:A|An|The|It|This|There|They|He|She|In|But) )")
-_LONGEST_CHUNK = 200  # characters; every pattern is tried at every token, so the bound keeps that linear
+_LONGEST_CHUNK = 200  # characters; every pattern is tried at every token, so this keeps time linear
 
 
 def treebank_tokens(caption: str) -> list[str]:
@@ -76,7 +76,7 @@ def treebank_tokens(caption: str) -> list[str]:
 
 @lru_cache(maxsize=2**16)
 def _split_chunk(chunk: str) -> tuple[str, ...]:
-    """The tokens of some text that has no white space."""
+    """Tokenize a piece of text that has no white space."""
     word = chunk.lower()
     if word.isascii() and word.isalpha() and word not in _RUN_TOGETHER:
         return (word,)

@@ -1,1 +1,1 @@
-"""Training: one loop on accelerate, and the captioner and the scorer as tasks for it."""
+"""Training: one loop built on accelerate, with a task for the captioner and a task for the scorer."""

@@ -1,4 +1,8 @@
-"""Fit, on validation, what turns a scorer's three parts into a score: gamma and the logistic map."""
+"""Fit a scorer's calibration on validation data.
+
+Gamma is the weight of the grammar penalty in the raw score, and a logistic curve maps that score to [0, 1]. A
+tuple is a real caption followed by its three negative samples.
+"""
 
 from typing import NamedTuple
 
@@ -12,14 +16,16 @@ from ..scoring.heads import Parts
 from .scorer_loss import GRAMMAR_MISTAKE, PREDICATE_FAILURE, REAL, SUBJECT_FAILURE, swapped_half_leads
 
 _GAMMAS = (0.0, *np.geomspace(0.002, 1, 28).round(4).tolist())
-# On logits per standard deviation. They keep a map rising and finite, however few the captions.
+# A lower bound and an L2 penalty on the slope, in logits per standard deviation. They keep the curve
+# increasing and finite, however few captions there are.
 _GENTLEST_SLOPE, _SLOPE_DECAY = 0.1, 1e-3
-# The paper's cuts are often sound sentences, so a short sound caption may well get a penalty over 0.5.
+# The share of real captions that must fall under the penalty's threshold. The paper's truncated captions are
+# often grammatical, so a short, correct caption may well get a penalty over 0.5.
 _SHARE_UNDER_LIMIT = 0.98
 
 
 class Calibration(NamedTuple):
-    """Fields of `ScorerConfig`."""
+    """The fields of `ScorerConfig` that calibration fits."""
 
     gamma: float
     score_midpoint: float
@@ -30,17 +36,17 @@ class Calibration(NamedTuple):
 
 
 def wins(scores: Tensor) -> Tensor:
-    """From `[tuples, 4]`, whether the real caption beats each of its three fakes. A tie is a loss."""
+    """Whether the real caption beats each negative sample: `[tuples, 4]` to `[tuples, 3]`. A tie loses."""
     return scores[:, [REAL]] > scores[:, [SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE]]
 
 
 def blame_accuracy(parts: Parts) -> float:
-    """From `[tuples, 4]`, how often the half of a fake that was swapped is the one that scores lower."""
+    """Return how often a negative sample's swapped half scores below its other half, from `[tuples, 4]`."""
     return float((swapped_half_leads(parts) < 0).double().mean())
 
 
 def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:
-    """`parts` are `[tuples, 4]`. Gamma is fitted too, unless it is given."""
+    """Fit the calibration to `parts` of shape `[tuples, 4]`. Gamma is fitted too, unless it is given."""
     gamma = _fit_gamma(parts) if gamma is None else gamma
     raw = parts.raw(gamma)
     return Calibration(
@@ -53,7 +59,10 @@ def calibrate(parts: Parts, gamma: float | None = None) -> Calibration:
 
 
 def _fit_gamma(parts: Parts) -> float:
-    """The least that ranks within a standard error of the best, since the penalty never sees the image."""
+    """Return the smallest gamma whose ranking accuracy is within one standard error of the best.
+
+    A small gamma is preferred because the penalty does not depend on the image.
+    """
     accuracies = {gamma: wins(parts.raw(gamma)).double().mean(1) for gamma in _GAMMAS}  # of each tuple
     best = max(accuracies.values(), key=lambda own: float(own.mean()))
     good_enough = best.mean() - best.std(correction=0) / len(best) ** 0.5
@@ -61,7 +70,7 @@ def _fit_gamma(parts: Parts) -> float:
 
 
 def fit_logistic(real: Tensor, fake: Tensor) -> tuple[float, float]:
-    """The midpoint and slope of the likeliest logistic curve, with as much weight on `real` as on `fake`."""
+    """Return the midpoint and slope of a logistic regression that weights `real` and `fake` equally."""
     highs, lows = (scores.flatten().to("cpu", torch.float64).numpy() for scores in (real, fake))
     centre = (highs.mean() + lows.mean()) / 2
     spread = np.concatenate([highs, lows]).std() or 1.0

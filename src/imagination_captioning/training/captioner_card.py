@@ -15,9 +15,10 @@ _CARD = """---
 ---
 # A captioner that writes similes
 
-{purpose}, after Tran and Okatani, *Bright as the Sun* (ACCV 2022).
+{purpose}.
+It follows Tran and Okatani, *Bright as the Sun* (ACCV 2022).
 {build}.
-It writes English only. A simile can be wrong or unflattering: read it before you publish it.
+It writes English only. A simile can be wrong or unflattering, so read it before you publish it.
 
 ```python
 import imagination_captioning
@@ -30,12 +31,13 @@ pipeline("imagination-captioning", model="THIS/FOLDER")("picture.jpg")
 
 {terms}
 
-The `zero-shot` preset of imagination-captioning has no trained weights, and is wholly Apache-2.0.
+The `zero-shot` preset of imagination-captioning has no trained weights, and is entirely Apache-2.0.
 
 ## Validation
 
-At step {step:,}, on {validation}.
-{threshold}For a test, run `imagine evaluate captions`.
+These losses were measured at step {step:,} on {validation}.
+The same images were used to select the checkpoint, so run `imagine evaluate captions` for an independent
+test.{threshold}
 
 | style | captions trained on | validation loss per token |
 |---|---|---|
@@ -43,8 +45,8 @@ At step {step:,}, on {validation}.
 
 ## Training
 
-On {images:,} images, by imagination-captioning {version}:
-`imagine train captioner --config FILE`, with these settings.
+On {images:,} images, with imagination-captioning {version}. The command was
+`imagine train captioner --config FILE`, with these settings in the file:
 
 ```yaml
 {settings}
@@ -60,16 +62,16 @@ def captioner_card(decoders: TrainedDecoders, settings: CaptionerSettings, pool:
     for style in Candidates._fields:
         loss = f"{best[f'{style}/loss']:.3f}" if f"{style}/loss" in best else "not measured"
         rows.append(f"| {style} | {kinds.count(style == 'imaginative'):,} | {loss} |")
-    held_out = f"{len(pool.validation):,} held-out pictures, which also chose the checkpoint"
+    held_out = f"{len(pool.validation):,} held-out images"
     config = decoders.config
     if decoders.writes_both_styles:
         purpose, subject = (
-            "Gives an image a literal caption and a simile, and chooses between them",
+            "This model writes a literal caption and a simile for an image, and chooses between them",
             "Each decoder",
         )
     else:
         purpose, subject = (
-            "1GEN: one decoder gives an image either a literal caption or a simile",
+            "This model is a 1GEN: one decoder writes either a literal caption or a simile for an image",
             "The decoder",
         )
     return _CARD.format(
@@ -80,8 +82,12 @@ def captioner_card(decoders: TrainedDecoders, settings: CaptionerSettings, pool:
         build=f"{subject} {decoders.describe(public_name(config.trunk))}",
         terms=terms.text,
         step=int(best["step"]),
-        validation=held_out if pool.validation else "training pictures, since there were no others",
-        threshold=f"The threshold is {best['threshold']:g}. " if "threshold" in best else "",
+        validation=held_out if pool.validation else "training images, since none were held out",
+        threshold=(
+            f" The simile is chosen when its score is above the threshold of {best['threshold']:g}."
+            if "threshold" in best
+            else ""
+        ),
         rows="\n".join(rows),
         images=len({example.image for example in pool.training}),
         version=__version__,

@@ -10,7 +10,7 @@ from ..features.captioner_features import as_features
 
 
 class CaptionLoss(nn.Module):
-    """Cross entropy under teacher forcing. A caption passes through its own decoder, and trains no other."""
+    """Cross entropy under teacher forcing. Each caption trains only the decoder of its own style."""
 
     def __init__(self, image_encoder: ImageEncoder, decoders: TrainedDecoders) -> None:
         super().__init__()
@@ -18,7 +18,7 @@ class CaptionLoss(nn.Module):
         self.decoders = decoders
 
     def forward(self, cached: Tensor, images: list[Tokenized]) -> Tensor:
-        """Each decoder's loss, summed over its tokens: `[2]`."""
+        """Return each decoder's loss, summed over its tokens: `[2]`."""
         pairs = [(decoder, token) for own in images for decoder, tokens in own for token in tokens]
         decoders, targets = torch.tensor(pairs, device=cached.device).T
         logits = self.decoders.read(as_features(self.image_encoder, cached), images).float()
@@ -27,7 +27,7 @@ class CaptionLoss(nn.Module):
 
 
 def count_tokens(images: list[Tokenized]) -> list[int]:
-    """The number of tokens that each decoder learns from."""
+    """Count each decoder's target tokens."""
     return [
         sum(len(tokens) for own in images for decoder, tokens in own if decoder == each)
         for each in (LITERAL, IMAGINATIVE)

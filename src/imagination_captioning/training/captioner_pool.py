@@ -1,4 +1,4 @@
-"""The images that a captioner learns from and is validated on, each with its captions from every source."""
+"""A captioner's training and validation examples: images, each with its captions from every source."""
 
 import warnings
 from collections import defaultdict
@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from ..data.records import Caption
 from ..data.spec import DataSpec
-from ..data.splits import PAPER_SEED, SPLITS, lot
+from ..data.splits import PAPER_SEED, SPLITS, seeded_uniform
 from .captioner_settings import CaptionerSettings
 from .curation import as_sentence, is_worth_learning
 from .held_out import held_out
 
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 40  # of the images of a source that has no validation split
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 40  # for a source that has no validation split
 _MOST_VALIDATED = 100  # images of each source
-_MOST_CAPTIONS = 12  # behind one prefix; an image with more is several examples, so memory has a bound
+_MOST_CAPTIONS = 12  # per example, to bound memory; an image with more becomes several examples
 
 
 class Example(NamedTuple):
@@ -28,7 +28,7 @@ class Example(NamedTuple):
 class Pool:
     training: list[Example]
     validation: list[Example]
-    configs: list[str]  # whose captions are in it
+    configs: list[str]  # the dataset configs that contributed captions
 
     def __iter__(self) -> Iterator[Example]:
         yield from self.training
@@ -45,15 +45,15 @@ def gather_pool(settings: CaptionerSettings) -> Pool:
         [own for image, own in rows.items() if splits[image] == split] for split in ("train", "validation")
     )
     has_validation = {own[0].source for own in validation}
-    lent = held_out((own[0] for own in training), has_validation, _HELD_OUT_SHARE, _MOST_HELD_OUT)
-    validation += [own for own in training if own[0].image in lent]
+    held_out_images = held_out((own[0] for own in training), has_validation, _HELD_OUT_SHARE, _MOST_HELD_OUT)
+    validation += [own for own in training if own[0].image in held_out_images]
 
-    training = [own for own in training if own[0].image not in lent]
+    training = [own for own in training if own[0].image not in held_out_images]
     if settings.limit:
-        training = sorted(training, key=_lot)[: settings.limit]
+        training = sorted(training, key=_sampling_key)[: settings.limit]
 
     by_source = defaultdict(list)
-    for own in sorted(validation, key=_lot):
+    for own in sorted(validation, key=_sampling_key):
         by_source[own[0].source].append(next(_examples(own)))
     return Pool(
         [example for own in training for example in _examples(own)],
@@ -63,7 +63,10 @@ def gather_pool(settings: CaptionerSettings) -> Pool:
 
 
 def _read(settings: CaptionerSettings) -> tuple[dict[str, list[Caption]], dict[str, str], list[str]]:
-    """Each image's captions and its split. Where two datasets disagree, it is held out."""
+    """Return each image's captions, each image's split, and the configs that the captions came from.
+
+    If two datasets disagree on an image's split, test wins over validation, and validation over train.
+    """
     rows: dict[str, list[Caption]] = defaultdict(list)
     splits: dict[str, str] = {}
     configs: dict[str, None] = {}
@@ -83,8 +86,8 @@ def _read(settings: CaptionerSettings) -> tuple[dict[str, list[Caption]], dict[s
     return rows, splits, list(configs)
 
 
-def _lot(rows: list[Caption]) -> float:
-    return lot(rows[0].image_id, PAPER_SEED)
+def _sampling_key(rows: list[Caption]) -> float:
+    return seeded_uniform(rows[0].image_id, PAPER_SEED)
 
 
 def _examples(rows: list[Caption]) -> Iterator[Example]:

@@ -1,4 +1,4 @@
-"""The presets of `imagine train captioner`: each is a kind of decoder, with the settings that it has."""
+"""The presets of `imagine train captioner`: each is a kind of decoder, with its own settings."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -10,10 +10,10 @@ from ..decoders.trained import TrainedDecoders
 
 class TrainingPreset(NamedTuple):
     decoders: type[TrainedDecoders]
-    sizes: tuple[str, ...]  # the settings that go to the decoders' `new_fields`
+    sizes: tuple[str, ...]  # the settings that are passed to the decoders' `new_fields`
     options: tuple[str, ...] = ()  # any other settings that only this preset has
     defaults: Mapping[str, Any] = {}
-    shortest_round: int = 1  # the fewest steps between validations, unless the user sets that
+    min_validation_interval: int = 1  # in steps; ignored if `validate_every` is set
 
     @property
     def own_settings(self) -> tuple[str, ...]:
@@ -26,15 +26,15 @@ TRAINING_PRESETS = {
         PaperDecoders,
         sizes=("width", "layers", "vocabulary_size"),
         options=("train_tower", "tower_learning_rate"),
-        # 14 paintings have about the paper's 64 captions, and its selector chose 75% similes.
+        # 14 paintings have about 64 captions, the paper's batch size. Its selector chose 75% similes.
         defaults={"batch_size": 14, "curate": False, "simile_share": 0.75},
         # Early on, a few validation images could favour a checkpoint that still ignores the image.
-        shortest_round=100,
+        min_validation_interval=100,
     ),
 }
 
 
 def preset_of(checkpoint: Mapping[str, Any]) -> str:
-    """The preset that continues the training of a checkpoint, given its config.json."""
+    """Return the preset with which to fine-tune a checkpoint, given its config.json."""
     names = {preset.decoders.KIND: name for name, preset in TRAINING_PRESETS.items()}
     return names.get(checkpoint.get("decoder_kind", ""), "default")

@@ -19,7 +19,7 @@ SHAPE_SETTINGS = ("trunk", "rank", "generators", "width", "layers", "vocabulary_
 
 @dataclass(frozen=True)
 class CaptionerSettings(TrainingSettings):
-    """docs/train.md describes each."""
+    """The settings of a captioner's training run. docs/train.md describes each one."""
 
     OPTIONAL = ("dtype", "limit", "generators", "decoding", *TRAINING_PRESETS["paper"].own_settings)
 
@@ -78,7 +78,7 @@ class CaptionerSettings(TrainingSettings):
 
     @property
     def rule_sets(self) -> Mapping[str, type[Rules]]:
-        """The values that `decoding` may have, the default first, and the rules that each stands for."""
+        """The allowed values of `decoding`, the default first, each with its class of rules."""
         return self.training_preset.decoders.rule_sets(self.generators)
 
     @classmethod

@@ -25,7 +25,8 @@ from .loop import Figures, Task
 from .ranks import join_shares, own_share
 
 _IMAGES_AT_ONCE = 4
-# Validation images that are captioned to fit the threshold: the fewest in all, and the most of a source.
+# How many validation images are captioned to fit the threshold: the minimum in total, and the maximum per
+# source.
 _FEWEST_CAPTIONED, _MOST_CAPTIONED = 20, 40
 
 
@@ -47,7 +48,7 @@ class CaptionerTask(Task):
         captioner.image_encoder.requires_grad_(settings.train_tower)
         self.model = CaptionLoss(captioner.image_encoder, self.decoders)
         self.examples = len(pool.training)
-        self.shortest_round = settings.training_preset.shortest_round
+        self.min_validation_interval = settings.training_preset.min_validation_interval
         self.captioner = captioner
         self.pool = pool
         self.encoded = encoded
@@ -61,12 +62,12 @@ class CaptionerTask(Task):
         ]
 
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
-        """The mean of the decoders' means per token, over the whole batch however it is dealt out."""
+        """Return each style's part of the mean per-token loss, scaled to the whole batch across ranks."""
         examples = [self.pool.training[index] for index in batch]
         tokenized = [self.decoders.tokenize(example.captions) for example in examples]
         features = self.encoded.trunk.images(each.image for each in own_share(self.accelerator, examples))
         sums = model(features, list(own_share(self.accelerator, tokenized)))
-        ranks = self.accelerator.num_processes  # their gradients are averaged
+        ranks = self.accelerator.num_processes  # cancels the averaging of their gradients
         divisors = self.decoders.loss_divisors(count_tokens(tokenized))
         return {
             style: total * ranks / max(1, divisor)
@@ -74,7 +75,7 @@ class CaptionerTask(Task):
         }
 
     def validate(self) -> Figures:
-        """Each decoder's loss per token. The merit is minus their mean."""
+        """Return each decoder's validation loss per token. "merit" is the negative of their mean."""
         examples = self.pool.validation or self.pool.training[:_FEWEST_CAPTIONED]
         share = own_share(self.accelerator, examples)
         sums = torch.zeros(2, device=self.accelerator.device)
@@ -96,7 +97,7 @@ class CaptionerTask(Task):
         )
 
     def finish(self, folder: Path) -> Figures:
-        """Fit the threshold, so that `simile_share` of the validation images get their simile."""
+        """Fit the threshold, so that the simile is chosen for `simile_share` of the validation images."""
         by_source = defaultdict(list)
         for example in self.pool.validation:
             by_source[example.source].append(example.image)
@@ -124,7 +125,7 @@ class CaptionerTask(Task):
         save_card(folder, captioner_card(self.decoders, self.settings, self.pool, best))
 
     def _load(self, folder: Path) -> None:
-        """The best checkpoint, which only one rank may have on its disk."""
+        """Load the best checkpoint and broadcast it, since it may be on the main process's disk only."""
         if self.accelerator.is_main_process:
             self.captioner.load_state_dict(load_file(folder / WEIGHTS_FILE), strict=False)
         broadcast([weight.data for weight in self.captioner.own_weights().values()])

@@ -1,4 +1,4 @@
-"""What the model cards share. They name no folder, so they can be published as they are."""
+"""The parts that the model cards share. A card contains no local path, so it can be published as it is."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -22,14 +22,15 @@ class Terms(NamedTuple):
 
     @classmethod
     def of(cls, configs: Sequence[str], inherited: Sequence[str]) -> Self:
-        """Of a model that was fitted on `configs`, and holds weights of the `inherited` models."""
+        """Return the terms of a model trained on `configs` that has weights from the `inherited` models."""
         is_restricted = any(name in RESEARCH_ONLY for name in inherited)
         is_restricted |= not _RESEARCH_ONLY_DATA.isdisjoint(configs)
         lines = [
-            "**For non-commercial research only.** " * is_restricted + "It was fitted on:\n",
+            "**This model is for non-commercial research only.** " * is_restricted
+            + "It was trained on these datasets:\n",
             *(f"- `{name}`: {SOURCES[name].description}" for name in configs),
             *(
-                f"- The terms of `{public_name(name)}`, whose weights it took, hold too."
+                f"\nThe model includes weights from `{public_name(name)}`, whose terms also apply."
                 for name in inherited
             ),
         ]
@@ -47,7 +48,7 @@ class Terms(NamedTuple):
 
 
 def settings_as_yaml(settings: TrainingSettings, without: Collection[str]) -> str:
-    """A config file that repeats the run."""
+    """Return the YAML of a config file that repeats the run."""
     data = [f"{config}:DIR" if folder else config for config, folder in map(DataSpec.parse, settings.data)]
     values = {
         name: public_name(value) if name in _MAY_BE_FOLDERS else value
@@ -58,6 +59,6 @@ def settings_as_yaml(settings: TrainingSettings, without: Collection[str]) -> st
 
 
 def public_name(name: str) -> str:
-    """A Hub id as it is, and a folder without the path to it."""
+    """Return a Hub id unchanged, or the last component of a folder's path."""
     folder = Path(name).expanduser()
     return folder.resolve().name if folder.is_dir() else name

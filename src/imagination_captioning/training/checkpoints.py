@@ -1,4 +1,4 @@
-"""The files of a trained model's folder. Each appears whole or not at all."""
+"""Write the files of a trained model's folder, each one atomically."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +15,7 @@ from ..scoring.heads import WEIGHTS_FILE
 def save_checkpoint(
     folder: Path, weights: Mapping[str, Tensor], config: PreTrainedConfig, in_float32: tuple[str, ...] = ()
 ) -> None:
-    """Weights are stored in float16 to halve their size, except those with a prefix in `in_float32`."""
+    """Save the weights and config. Weights are halved to float16, unless their prefix is in `in_float32`."""
     stored = {
         name: weight.to("cpu", torch.float32 if name.startswith(in_float32) else torch.float16)
         for name, weight in weights.items()

@@ -1,4 +1,4 @@
-"""Which captions are worth a captioner's learning, and the one spelling in which it learns them."""
+"""Filter a captioner's training captions, and normalise their capitalisation and punctuation."""
 
 import re
 
@@ -9,7 +9,7 @@ from ..text.simile_kinds import simile_kind
 from ..text.similes import split_simile
 from ..text.words import split_words
 
-# In these, every caption was written or chosen to be learnt.
+# Every caption in these configs was written or chosen for training, so none is filtered out.
 _TRUSTED_CONFIGS = ("custom", "sample", "vivid")
 
 _ONE_PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z' -]+\.")
@@ -18,15 +18,17 @@ _SPACE_BEFORE_MARK = re.compile(r" (?=[,.;:!?]|'s\b|n't\b)")
 
 
 def as_sentence(caption: str) -> str:
-    """With a capital, a final stop and no space before a mark, so that no source's spelling is a cue."""
+    """Capitalise, end with a full stop and drop spaces before punctuation, to hide the caption's source."""
     text = _SPACE_BEFORE_MARK.sub("", caption.replace("\u2019", "'")).rstrip(" .,;:!?")
     return f"{text[:1].upper()}{text[1:]}."
 
 
 def is_worth_learning(row: Caption, config: str) -> bool:
-    """Of a public source: similes that compare a thing to a thing, and literal captions but ArtEmis's.
+    """Whether to train on a caption.
 
-    ArtEmis asked people what they felt. Its literal captions and most of its similes teach moods.
+    From a public source, we keep similes that compare a thing to a thing, and literal captions except
+    ArtEmis's. ArtEmis asked people what they felt, so its literal captions and most of its similes describe
+    moods.
     """
     if config in _TRUSTED_CONFIGS:
         return True

@@ -1,7 +1,7 @@
-"""The one training loop, on accelerate. A `Task` says what is trained.
+"""The training loop, built on accelerate. A `Task` defines what is trained.
 
-A step's batch, learning rate and dropout all follow from the seed and the step's number. So the weights, the
-optimizer's moments and that number are the whole state, and a killed run resumes to the very same result.
+A step's batch, learning rate and dropout all follow from the seed and the step number. So the weights, the
+optimizer's moments and that number are the whole state, and an interrupted run resumes to the same result.
 """
 
 import math
@@ -27,35 +27,39 @@ _WARM_UP_SHARE = 0.05
 
 
 class Task(ABC):
-    """Every rank calls `losses`, `validate` and `finish`, which share out the work. One calls the rest."""
+    """A model to train, with its data, losses and validation.
+
+    Every rank calls `losses`, `validate` and `finish`, which divide the work among the ranks. Only the main
+    process calls `save` and `write_card`.
+    """
 
     model: nn.Module  # its weights that require a gradient are trained
     examples: int
-    shortest_round = 1  # the fewest steps between validations, unless the user says
+    min_validation_interval = 1  # in steps; ignored if `validate_every` is set
 
     def learning_rates(self, peak: float) -> list[tuple[nn.Module, float]]:
-        """The parts of the model, each with its rate at the schedule's peak."""
+        """Return the parts of the model, each with its peak learning rate."""
         return [(self.model, peak)]
 
     @abstractmethod
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
-        """The parts of the loss on those examples, to be summed. `model` is wrapped for the ranks."""
+        """Return the loss terms, to be summed, for the examples in `batch`. `model` is wrapped for DDP."""
 
     @abstractmethod
     def validate(self) -> Figures:
-        """Figures on held-out data, the same on every rank. The best checkpoint has the highest "merit"."""
+        """Return validation metrics, equal on every rank. The best checkpoint has the highest "merit"."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
         """Write the model as it was last validated."""
 
     def finish(self, folder: Path) -> Figures:
-        """Fit what is too slow to fit at every validation, on the saved model alone. Gives its figures."""
+        """Fit what is too slow for every validation, on the best checkpoint only. Return the metrics."""
         return {}
 
     @abstractmethod
     def write_card(self, folder: Path, best: Figures) -> None:
-        """Write README.md, given the saved model's validation."""
+        """Write README.md, given the validation metrics of the best checkpoint."""
 
 
 @dataclass
@@ -66,7 +70,7 @@ class _Progress:
 
 
 def best_of(history: list[Figures]) -> Figures:
-    """The earliest, of equals."""
+    """Return the validation with the highest "merit". The earliest wins a tie."""
     return max(history, key=lambda figures: figures["merit"])
 
 
@@ -80,9 +84,9 @@ class Loop:
     on_validation: Callable[[Figures], None]
 
     def run(self) -> list[Figures]:
-        """Train, leave the best checkpoint in the folder, and return each validation."""
+        """Train, save the best checkpoint in the folder, and return the metrics of every validation."""
         history = self.folder.finished_history()
-        self.accelerator.wait_for_everyone()  # all have read the folder before one writes in it
+        self.accelerator.wait_for_everyone()  # every rank must read the folder before one writes to it
         if history:
             return history
         if (
@@ -102,7 +106,7 @@ class Loop:
     def _train(self) -> list[Figures]:
         settings, accelerator = self.settings, self.accelerator
         weights = list(self.task.model.to(accelerator.device).parameters())
-        if not any(weight.requires_grad for weight in weights):  # all there is to fit is fitted on validation
+        if not any(weight.requires_grad for weight in weights):  # nothing to train, so only calibrate
             progress = _Progress()
             self._validate(progress)
             return progress.history
@@ -118,7 +122,9 @@ class Loop:
         logged = {name: str(value) for name, value in settings.essentials().items()}
         accelerator.init_trackers("logs", logged)
 
-        validate_every = settings.validate_every or max(self._steps_per_epoch, self.task.shortest_round)
+        validate_every = settings.validate_every or max(
+            self._steps_per_epoch, self.task.min_validation_interval
+        )
         steps = range(progress.step, self._steps)
         description = f"Training from step {progress.step:,}" if progress.step else "Training"
         for step in self.track(steps, len(steps), description):
@@ -139,11 +145,11 @@ class Loop:
             group["lr"] = self._learning_rate(group["peak"], step)
         rate = optimizer.param_groups[0]["lr"]
 
-        epoch, place = divmod(step, self._steps_per_epoch)
-        batch = _batches(self.task.examples, self._steps_per_epoch, self.settings.seed, epoch)[place]
+        epoch, position = divmod(step, self._steps_per_epoch)
+        batch = _batches(self.task.examples, self._steps_per_epoch, self.settings.seed, epoch)[position]
         parts = self.task.losses(model.train(), batch.tolist())
         own = torch.stack(list(parts.values()))
-        means = self.accelerator.reduce(own.detach(), "mean")  # over the ranks, as the gradients are
+        means = self.accelerator.reduce(own.detach(), "mean")  # averaged over ranks, like the gradients
         loss = means.sum().item()
         if not math.isfinite(loss):
             raise ValueError(f"The loss is {loss} at step {step + 1}. Try a lower learning_rate.")
@@ -171,8 +177,8 @@ class Loop:
     def _learning_rate(self, peak: float, step: int) -> float:
         if self.settings.schedule == "constant":
             return peak
-        warmth = min(1, (step + 1) / (_WARM_UP_SHARE * self._steps))
-        return peak * warmth * (1 + math.cos(math.pi * step / self._steps)) / 2
+        warm_up = min(1, (step + 1) / (_WARM_UP_SHARE * self._steps))
+        return peak * warm_up * (1 + math.cos(math.pi * step / self._steps)) / 2
 
     @property
     def _steps_per_epoch(self) -> int:
@@ -185,5 +191,5 @@ class Loop:
 
 @lru_cache(maxsize=1)
 def _batches(examples: int, count: int, seed: int, epoch: int) -> list[np.ndarray]:
-    """Of equal size, so that no epoch ends on a batch with nothing to contrast."""
+    """Shuffle an epoch into near-equal batches, so that the last is not too small for a contrastive loss."""
     return np.array_split(np.random.default_rng([seed, epoch]).permutation(examples), count)

@@ -1,4 +1,4 @@
-"""The captioner that a training run starts with: a preset's, with fresh weights, or one to go on from."""
+"""Build the captioner that a training run starts with: a preset with fresh weights, or one to fine-tune."""
 
 import warnings
 from typing import Any
@@ -19,7 +19,7 @@ def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -
     fields, weights = (
         _inherited(settings, captions) if settings.start_from else (_fresh(settings, captions), {})
     )
-    fields["avoided_words"] = {}  # they describe the weights that this run is about to change
+    fields["avoided_words"] = {}  # the list is specific to the weights, which this run will change
     if settings.decoding and settings.decoding != fields["decoding"]:
         fields |= _decoding_fields(settings, settings.decoding)
     if settings.scorer or not settings.start_from:

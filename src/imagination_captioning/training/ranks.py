@@ -1,4 +1,4 @@
-"""Several processes on one training run: starting them, dealing out the work, and joining its results."""
+"""Distributed training: starting the processes (ranks), dividing work among them, and gathering results."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -14,7 +14,7 @@ from ..features.image_features import ImageFeatures
 
 Item = TypeVar("Item")
 
-# One rank may encode for hours, while another finds its share in the cache.
+# One rank may encode for hours while another, whose share is already cached, waits for it.
 _LONGEST_WAIT = timedelta(days=1)
 
 
@@ -24,7 +24,7 @@ def start_accelerator(output: Path, trackers: Sequence[str], *, cpu: bool) -> Ac
         raise ValueError(
             f"The tracker {missing[0]!r} is not installed. Installed: {', '.join(installed) or 'none'}."
         )
-    # Without `cpu`, each of torchrun's processes on a machine with no GPU takes itself for the only one.
+    # Without `cpu`, each torchrun process on a machine with no GPU assumes that it is the only one.
     cpu = cpu or not torch.cuda.is_available()
     waiting = InitProcessGroupKwargs(timeout=_LONGEST_WAIT)
     return Accelerator(
@@ -33,24 +33,24 @@ def start_accelerator(output: Path, trackers: Sequence[str], *, cpu: bool) -> Ac
 
 
 def own_share(accelerator: Accelerator, items: Sequence[Item]) -> Sequence[Item]:
-    """Every rank's turn comes in order, as when cards are dealt."""
+    """Return this rank's share of `items`, which are divided round-robin."""
     return items[accelerator.process_index :: accelerator.num_processes]
 
 
 def encode_on_ranks(features: ImageFeatures, images: Sequence[str], accelerator: Accelerator) -> None:
-    """Each rank encodes its share. Then it looks up the rest, and encodes it too if no disk is shared."""
+    """Encode this rank's share, then look up the rest, and encode those too if the disk is not shared."""
     features.encode_images(own_share(accelerator, images))
     accelerator.wait_for_everyone()
     features.encode_images(images, warn=False)
 
 
 def join_shares(accelerator: Accelerator, share: Tensor, total: int) -> Tensor:
-    """Every rank's rows, in the order that they were dealt in. Gradients flow into this rank's own."""
+    """Gather all ranks' rows in their order before `own_share`. Gradients flow into this rank's rows only."""
     ranks = accelerator.num_processes
     if ranks == 1:
         return share
-    if share.requires_grad:  # the ranks' gradients are averaged, and here they are parts of one sum
+    if share.requires_grad:  # the ranks' gradients get averaged, but here they must be summed
         share.register_hook(lambda gradient: gradient * ranks)
-    places = torch.arange(accelerator.process_index, total, ranks, device=share.device)
-    rows = share.new_zeros(total, *share.shape[1:]).index_copy(0, places, share.detach())
-    return accelerator.reduce(rows, "sum").index_copy(0, places, share)
+    indices = torch.arange(accelerator.process_index, total, ranks, device=share.device)
+    rows = share.new_zeros(total, *share.shape[1:]).index_copy(0, indices, share.detach())
+    return accelerator.reduce(rows, "sum").index_copy(0, indices, share)

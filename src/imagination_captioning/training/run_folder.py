@@ -1,6 +1,6 @@
-"""A training run's output folder: its record, and the state from which a killed run goes on.
+"""A training run's output folder: its record, and the state from which an interrupted run resumes.
 
-Each file appears whole or not at all, and none is a pickle, as accelerate's own states are.
+Each file is written atomically. Unlike accelerate's own saved states, none is a pickle.
 """
 
 import json
@@ -25,7 +25,7 @@ _MODEL_FILES = ("config.json", "model.safetensors", "README.md")
 
 
 class RunFolder:
-    """`identity` is all that the result depends on. Only a run with the same identity is resumed."""
+    """One run's folder. `identity` is everything that its result depends on, and must match to resume."""
 
     def __init__(self, path: Path, identity: dict[str, Any], *, overwrite: bool) -> None:
         self.path = path
@@ -36,19 +36,19 @@ class RunFolder:
         self._check(is_complete=False)
 
     def add_to_identity(self, **facts: Any) -> None:
-        """Complete it with what is known only after a long wait, which a wrong folder should not cost."""
+        """Add facts that are slow to compute. They come last, so a wrong folder is rejected early."""
         self.identity |= facts
         self._check(is_complete=True)
 
     def finished_history(self) -> list[dict[str, float]] | None:
-        """The validations of this very run, if it has already ended."""
+        """Return the validation history if this same run has already finished, and otherwise None."""
         record = self._stored_record()
         is_whole = all((self.path / name).is_file() for name in _MODEL_FILES)
         return record.get("history") if is_whole and record.get("identity") == self.identity else None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Hold the folder for this run. One rank does so, and only that rank writes."""
+        """Lock the folder for this run. Only one rank does so, and only that rank writes to it."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / ".lock").acquire(blocking=False)
@@ -63,7 +63,7 @@ class RunFolder:
             yield
 
     def save_state(self, optimizer: torch.optim.Optimizer, progress: dict[str, Any]) -> None:
-        """The trained weights and their moments. Frozen weights are no part of an optimizer."""
+        """Save the optimizer's weights and moments, with `progress`. Frozen weights are not included."""
         tensors = {}
         for index, weight in enumerate(_weights(optimizer)):
             for name, tensor in {"weight": weight, **optimizer.state.get(weight, {})}.items():
@@ -72,7 +72,7 @@ class RunFolder:
             scratch.write_bytes(save(tensors, {"progress": json.dumps(progress)}))
 
     def load_state(self, optimizer: torch.optim.Optimizer) -> dict[str, Any] | None:
-        """Restore what `save_state` was given, and return its `progress`."""
+        """Restore the weights and moments that `save_state` saved, and return its `progress`."""
         if not self._state.exists():
             return None
         moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
@@ -80,8 +80,8 @@ class RunFolder:
             with safe_open(self._state, "pt") as file:
                 progress = json.loads(file.metadata()["progress"])
                 for key in file.keys():  # noqa: SIM118
-                    place, _, name = key.partition(".")
-                    moments[int(place)][name] = file.get_tensor(key).clone()
+                    position, _, name = key.partition(".")
+                    moments[int(position)][name] = file.get_tensor(key).clone()
         except SafetensorError as error:
             raise ValueError(f"{self._state}: damaged ({error}). Delete it to start again.") from None
         for index, weight in enumerate(_weights(optimizer)):
@@ -103,7 +103,7 @@ class RunFolder:
             if taken := [name for name in (*_MODEL_FILES, self._record.name) if (self.path / name).exists()]:
                 raise FileExistsError(f"{self.path / taken[0]} exists. Pass --overwrite to replace it.")
             return
-        # An optional setting that only the stored run has is a difference too.
+        # Once the identity is complete, an optional setting that only the stored run has also counts.
         names = self.identity | stored if is_complete else self.identity
         if changed := [name for name in names if stored.get(name) != self.identity.get(name)]:
             raise FileExistsError(

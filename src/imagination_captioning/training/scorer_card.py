@@ -13,8 +13,9 @@ _CARD = """---
 ---
 # CScorer
 
-Scores how well a caption, above all one with a simile, suits a picture. It is {shape} the frozen
-`{backbone}`, after Tran and Okatani, *Bright as the Sun* (ACCV 2022). It reads English only.
+CScorer is a learned metric of how well a caption fits an image, designed for captions that contain a simile.
+It follows Tran and Okatani, *Bright as the Sun* (ACCV 2022). It uses {shape} the frozen
+`{backbone}`. It supports English only.
 
 ```python
 import imagination_captioning, evaluate
@@ -28,8 +29,13 @@ evaluate.load("cscorer", model="THIS/FOLDER").compute(predictions=[...], images=
 
 ## Validation
 
-The share of real captions that score above their fake, at step {step:,}. The checkpoint, gamma
-({gamma:g}) and the logistic map were all chosen on these tuples. For a test, run `imagine evaluate metrics`.
+Each validation tuple is a real caption with three negative samples, or fakes: one with a wrong subject, one
+with a wrong predicate and one with a grammar mistake. `paper` fakes follow the paper's rules, and `hard`
+fakes are built so that their length does not give them away. The table shows how often the real caption
+scores above each fake, at step {step:,}.
+
+The same tuples were used to select the checkpoint, to fit the weight of the grammar penalty
+(gamma, {gamma:g}) and to calibrate the scores. Run `imagine evaluate metrics` for an independent test.
 
 | fakes | tuples | subject failure | predicate failure | grammar mistake | mean |
 |---|---|---|---|---|---|
@@ -37,8 +43,8 @@ The share of real captions that score above their fake, at step {step:,}. The ch
 
 ## Training
 
-On {examples:,} examples, by imagination-captioning {version}:
-`imagine train scorer --config FILE`, with these settings.
+The model was trained on {examples:,} examples with imagination-captioning {version}. The command was
+`imagine train scorer --config FILE`, with these settings in the file:
 
 ```yaml
 {settings}
@@ -56,7 +62,7 @@ def scorer_card(config: ScorerConfig, settings: ScorerSettings, pool: Pool, best
     base_model = config.dual_encoder if config.dual_encoder_revision else None
     return _CARD.format(
         front_matter=terms.front_matter(base_model, ["cscorer", "image-captioning", "evaluation"]),
-        shape=("the plain cosine of", "one head on", "two heads on", "three heads on")[config.heads],
+        shape=("the cosine similarity of", "one head on", "two heads on", "three heads on")[config.heads],
         backbone=public_name(config.dual_encoder),
         terms=terms.text,
         step=int(best["step"]),

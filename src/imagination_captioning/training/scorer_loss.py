@@ -15,20 +15,20 @@ REAL, SUBJECT_FAILURE, PREDICATE_FAILURE, GRAMMAR_MISTAKE = range(4)
 class Batch(NamedTuple):
     images: Tensor  # [examples, width]
     readings: Readings  # [examples, 4, ...]
-    present: Tensor  # [examples, 4]: a literal caption lacks some fakes
-    negatives: Tensor  # [examples, examples]: whether one's captions count as wrong for the other's image
+    present: Tensor  # [examples, 4]: False where an example lacks that negative sample
+    negatives: Tensor  # [examples, examples]: whether one's captions are negatives for the other's image
 
 
 def scorer_losses(batch: Batch, *, scale: float, gamma: float, has_penalty: bool) -> dict[str, Tensor]:
-    """Each image must pick its own real caption, three times over, and the penalty must find mistakes.
+    """Return four contrastive losses and, if there is a penalty head, its classification loss.
 
-    - subject: by the subject score, among the batch's real captions and subject failures;
-    - predicate: likewise;
-    - combined: by the whole score, among all the batch's captions;
-    - image: each real caption must pick its own image, by the subject score;
-    - penalty: binary cross entropy, 0 for a real caption and 1 for a grammar mistake.
+    - subject: each image picks its real caption by subject score, among real captions and subject failures;
+    - predicate: the same by predicate score, among real captions and predicate failures;
+    - combined: the same by the whole score, among all the batch's captions;
+    - picture: each real caption picks its image, by subject score;
+    - penalty: binary cross entropy, with target 0 for a real caption and 1 for a grammar mistake.
 
-    Scores lie in [0, 1], and `scale` makes logits of them. The paper's scale is 1.
+    Scores lie in [0, 1], and multiplying by `scale` turns them into logits. The paper's scale is 1.
     """
     images, readings, present, negatives = batch
     examples = torch.arange(len(images), device=images.device)
@@ -60,9 +60,10 @@ def scorer_losses(batch: Batch, *, scale: float, gamma: float, has_penalty: bool
 
 
 def blame_loss(batch: Batch, *, scale: float) -> Tensor:
-    """Ours: of a fake's two halves, the one that was swapped must score lower on the image.
+    """Penalise a negative sample whose swapped half (subject or predicate) scores above its other half.
 
-    Without it both heads fall together, and a user cannot see which half of a caption is wrong.
+    This loss is not in the paper. Without it both heads' scores fall together, and a user cannot see which
+    half of a caption is wrong.
     """
     leads = swapped_half_leads(batch.readings.against(batch.images[:, None]))
     wrong_way = scale * leads[batch.present[:, [SUBJECT_FAILURE, PREDICATE_FAILURE]]]
@@ -70,6 +71,9 @@ def blame_loss(batch: Batch, *, scale: float) -> Tensor:
 
 
 def swapped_half_leads(parts: Parts) -> Tensor:
-    """From `[examples, 4]`, how far the swapped half scores above the other, in each kind of failure."""
+    """Return the swapped half's score minus the other half's, for the subject and the predicate failure.
+
+    `parts` are `[examples, 4]`, and the result is `[examples, 2]`.
+    """
     lead = parts.subject - parts.predicate
     return torch.stack([lead[:, SUBJECT_FAILURE], -lead[:, PREDICATE_FAILURE]], dim=1)

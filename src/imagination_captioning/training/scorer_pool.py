@@ -1,7 +1,7 @@
-"""The examples that a scorer learns from and is validated on. Test splits are never read into it.
+"""A scorer's training and validation examples. Test splits are never included.
 
-The pool is fixed, so each caption is encoded once. Shares of it are drawn by lot, so a larger share holds a
-smaller one and finds it in the cache.
+The pool is fixed, so each caption is encoded once. Each share of it is a seeded random sample, so a larger
+share contains a smaller one and reuses its cached features.
 """
 
 import warnings
@@ -15,17 +15,17 @@ from ..data.fakes import make_fakes
 from ..data.fakes.mistakes import break_literal
 from ..data.records import Caption
 from ..data.spec import DataSpec
-from ..data.splits import PAPER_SEED, lot
+from ..data.splits import PAPER_SEED, seeded_uniform
 from .held_out import held_out
 from .scorer_settings import ScorerSettings
 
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500  # of the images of a source that has no validation split
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500  # for a source that has no validation split
 _MOST_QUERIES = 1000
 
 
 class Example(NamedTuple):
     image: str
-    captions: tuple[str | None, ...]  # the real one, then each kind of fake or None
+    captions: tuple[str | None, ...]  # the real caption, then each kind of negative sample or None
 
     @property
     def texts(self) -> list[str]:
@@ -35,7 +35,7 @@ class Example(NamedTuple):
 @dataclass
 class Pool:
     training: list[Example] = field(default_factory=list)
-    tuples: dict[str, list[Example]] = field(default_factory=dict)  # for validation, by recipe of fakes
+    tuples: dict[str, list[Example]] = field(default_factory=dict)  # validation examples, by recipe
     queries: dict[str, list[Example]] = field(default_factory=dict)  # held-out literal captions, by source
     sources: list[str] = field(default_factory=list)
 
@@ -44,7 +44,7 @@ class Pool:
             yield from examples
 
     def keep_only(self, images: set[str]) -> None:
-        """Drop the examples of every other image, and any group that this empties."""
+        """Keep only the examples of `images`, and drop any group that becomes empty."""
         self.training = [example for example in self.training if example.image in images]
         for groups in (self.tuples, self.queries):
             for name, examples in list(groups.items()):
@@ -70,11 +70,11 @@ def gather_pool(settings: ScorerSettings) -> Pool:
 
 
 def _training_examples(rows: list[Caption], settings: ScorerSettings) -> list[Example]:
-    """Every simile and some literal captions, with the fakes that fall to them by lot."""
+    """Return every simile and some literal captions. Seeded samples of them get negative samples."""
     paper = _tuples(rows, "paper", "train") if settings.paper_share else []
     hard = _tuples(rows, "hard", "train") if settings.hard_share or settings.mistake_share else []
     examples = [each for each in paper if _is_drawn("paper", each.texts[0], settings.paper_share)]
-    # Many of the paper's cuts are sound sentences, so the penalty needs more mistakes that truly are ones.
+    # The paper's truncated captions are often grammatical, so the penalty head needs more true mistakes.
     for image, (real, *fakes) in hard:
         if _is_drawn("hard", real, settings.hard_share):
             examples.append(Example(image, (real, *fakes)))
@@ -89,21 +89,21 @@ def _training_examples(rows: list[Caption], settings: ScorerSettings) -> list[Ex
 
 
 def _splits_by_source(data: Sequence[str]) -> dict[str, tuple[list[Caption], list[Caption]]]:
-    """Each source's captions for training and for validation."""
+    """Return each source's training captions and validation captions."""
     sources: dict[str, tuple[list[Caption], list[Caption]]] = defaultdict(lambda: ([], []))
     for spec in dict.fromkeys(map(DataSpec.parse, data)):
         splits = spec.captions()
         training, validation = splits.get("train", []), splits.get("validation", [])
-        lent = held_out(training, {row.source for row in validation}, _HELD_OUT_SHARE, _MOST_HELD_OUT)
+        chosen = held_out(training, {row.source for row in validation}, _HELD_OUT_SHARE, _MOST_HELD_OUT)
         for row in training:
-            sources[row.source][row.image in lent].append(row)
+            sources[row.source][row.image in chosen].append(row)
         for row in validation:
             sources[row.source][1].append(row)
     return sources
 
 
 def _tuples(rows: list[Caption], recipe: str, split: str) -> list[Example]:
-    """The rows of IdC-II."""
+    """Pair each simile with its three negative samples, as IdC-II does."""
     similes = [row for row in rows if row.keyword]
     fakes = make_fakes(similes, recipe, PAPER_SEED, split) if similes else []
     pairs = zip(similes, fakes, strict=True)
@@ -111,12 +111,12 @@ def _tuples(rows: list[Caption], recipe: str, split: str) -> list[Example]:
 
 
 def _literal(rows: list[Caption], most: int) -> list[Caption]:
-    """First those whose image has a simile, since that image is encoded anyway."""
+    """Sample up to `most` literal captions, preferring images with a simile, which are encoded anyway."""
     have_similes = {row.image for row in rows if row.keyword}
     literal = (row for row in rows if not row.keyword)
-    return sorted(literal, key=lambda row: (row.image not in have_similes, lot(row.caption, PAPER_SEED)))[
-        :most
-    ]
+    return sorted(
+        literal, key=lambda row: (row.image not in have_similes, seeded_uniform(row.caption, PAPER_SEED))
+    )[:most]
 
 
 def _example(row: Caption, *, mistake: bool = False) -> Example:
@@ -125,7 +125,7 @@ def _example(row: Caption, *, mistake: bool = False) -> Example:
 
 
 def _is_drawn(purpose: str, caption: str | None, share: float) -> bool:
-    return lot(f"{purpose}:{caption}", PAPER_SEED) < share
+    return seeded_uniform(f"{purpose}:{caption}", PAPER_SEED) < share
 
 
 def _validate_on_training(pool: Pool, settings: ScorerSettings) -> None:

@@ -1,4 +1,4 @@
-"""The settings of `imagine train scorer`, and the paper's recipe as one choice of them."""
+"""The settings of `imagine train scorer`, and the values that reproduce the paper's recipe."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class ScorerSettings(TrainingSettings):
-    """docs/train.md describes each."""
+    """The settings of a scorer's training run. docs/train.md describes each one."""
 
     recipe: str = "default"
     start_from: str | None = None
@@ -58,7 +58,7 @@ class ScorerSettings(TrainingSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_range("batch_size", 2, 4096)  # the loss holds a score for every image and caption
+        self._check_range("batch_size", 2, 4096)  # the loss scores every image against every caption
         self._check_range("heads", 0, 3)
         self._check_range("hidden_size", 1, 65_536)
         self._check_range("literal_captions", 0)

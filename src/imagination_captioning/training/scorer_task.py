@@ -1,4 +1,4 @@
-"""CScorer as a task for the training loop: its batches, its validation, and the files that it leaves."""
+"""CScorer as a task for the training loop: its batches, its validation and its output files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,7 +42,7 @@ class ScorerTask(Task):
         self.accelerator = accelerator
 
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
-        """Each rank reads its share of the captions, and all of them compete for every image."""
+        """Each rank runs the heads on its share of the captions, then computes the loss over all of them."""
         examples = [self.pool.training[index] for index in batch]
         negatives = ~self._same_image(examples, examples)
         if not self.settings.mask_same_picture:
@@ -57,7 +57,7 @@ class ScorerTask(Task):
         return losses
 
     def validate(self) -> Figures:
-        """Fit gamma and the map, then measure. The merit is the mean of the accuracies and the retrievals."""
+        """Fit the calibration, then evaluate. "merit" is the mean of the accuracies and retrieval scores."""
         parts = {recipe: self._parts(tuples) for recipe, tuples in self.pool.tuples.items()}
         fitted = calibrate(Parts(*map(torch.cat, zip(*parts.values(), strict=True))), self.settings.gamma)
         self.model.config.update(fitted._asdict())
@@ -82,8 +82,8 @@ class ScorerTask(Task):
         save_card(folder, scorer_card(self.model.config, self.settings, self.pool, best))
 
     def _read(self, model: nn.Module, examples: Sequence[Example]) -> Readings:
-        """`[examples, 4, ...]`, with zeros where there is no caption."""
-        # A rank with no share of a small validation set reads one example, and drops it.
+        """Run the heads on the captions: `[examples, 4, ...]`, with zeros where there is no caption."""
+        # In a small validation set a rank's share can be empty. It then runs one example and discards it.
         share = own_share(self.accelerator, examples)
         read = share or examples[:1]
         present = self._present(read)
@@ -94,13 +94,13 @@ class ScorerTask(Task):
         return Readings(*(join_shares(self.accelerator, own[: len(share)], len(examples)) for own in slots))
 
     def _parts(self, tuples: list[Example]) -> Parts:
-        """`[tuples, 4]`."""
+        """Return each caption's subject, predicate and penalty scores on its own image: `[tuples, 4]`."""
         chunks = batched(tuples, _TUPLES_AT_ONCE)
         parts = [self._read(self.model, chunk).against(self._images(chunk)[:, None]) for chunk in chunks]
         return Parts(*map(torch.cat, zip(*parts, strict=True)))
 
     def _retrieval(self, queries: list[Example], gamma: float) -> float:
-        """Mean reciprocal rank: of a caption's own image, and of that caption among other images'."""
+        """Return the mean reciprocal rank over both caption-to-image and image-to-caption retrieval."""
         owners = list({query.image: query for query in queries}.values())
         readings = Readings(*(rows[:, REAL] for rows in self._read(self.model, queries)))
         scores = torch.stack([readings.against(image).raw(gamma) for image in self._images(owners)], 1)
@@ -119,7 +119,7 @@ class ScorerTask(Task):
         return torch.tensor(present, device=self.accelerator.device)
 
     def _same_image(self, rows: Sequence[Example], columns: Sequence[Example]) -> Tensor:
-        """By content, since a dataset may hold one image under two names."""
+        """Whether each pair has the same image. It compares content, since one image may have two names."""
         numbers: dict[str, int] = {}
         down, across = (
             torch.tensor([numbers.setdefault(self.features.keys[each.image], len(numbers)) for each in side])

@@ -1,4 +1,4 @@
-"""The settings that every training run has, and how a config file and flags fill them."""
+"""The settings that all training runs share, and how they are read from a config file and flags."""
 
 import math
 import tomllib
@@ -19,11 +19,12 @@ from ..settings import check_choice, check_number
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """docs/train.md describes each. A model's own settings are a subclass."""
+    """The shared settings, which docs/train.md describes. Each kind of model adds its own in a subclass."""
 
     # These may change when a run is resumed, since its result does not depend on them.
     INCIDENTAL: ClassVar[tuple[str, ...]] = ("data", "output", "cache", "cpu", "report_to", "save_every")
-    # Older runs' records lack these. They count only if they are set, so that those runs still resume.
+    # Older runs' records lack these, so they are recorded only if they differ from the default. That lets
+    # those runs still resume.
     OPTIONAL: ClassVar[tuple[str, ...]] = ("dtype",)
 
     data: tuple[str, ...] = ("sample",)
@@ -45,7 +46,7 @@ class TrainingSettings:
 
     @classmethod
     def resolve(cls, file: Path | None = None, **flags: Any) -> Self:
-        """The defaults, then the config file, then each flag that is not None."""
+        """Build the settings. Flags that are not None override the config file, which overrides defaults."""
         given = cls._typed(_read_config(file), f"{file}: ") if file else {}
         given |= cls._typed({name: value for name, value in flags.items() if value is not None}, "")
         return cls(**cls._defaults_for(given) | given)
@@ -87,7 +88,7 @@ class TrainingSettings:
 
     @classmethod
     def _defaults_for(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The defaults that depend on another setting."""
+        """Return the defaults that depend on another setting."""
         return {}
 
     @classmethod
@@ -106,7 +107,7 @@ class TrainingSettings:
 
 
 def _as_type(value: Any, kind: Any) -> Any:
-    """Raises a ValueError that holds what was expected."""
+    """Convert `value` to the type `kind`, or raise a ValueError whose message is the expected type."""
     if isinstance(kind, UnionType):
         return (
             None if value is None else _as_type(value, next(t for t in get_args(kind) if t is not NoneType))
@@ -125,10 +126,10 @@ def _as_type(value: Any, kind: Any) -> Any:
 
 
 def _read_config(file: Path) -> dict[str, Any]:
-    """TOML, or else YAML, of which JSON is a part."""
+    """Read a TOML or YAML file. JSON is read as YAML, of which it is a subset."""
     text = "".join(read_lines(file))
     try:
-        # YAML allows no tab where JSON may indent with one.
+        # JSON may be indented with tabs, which YAML does not allow.
         values = tomllib.loads(text) if file.suffix.lower() == ".toml" else yaml.safe_load(text.expandtabs())
     except (tomllib.TOMLDecodeError, yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"{file}: not a valid config file: {' '.join(str(error).split()):.300}") from None

@@ -1,4 +1,4 @@
-"""Train a captioner: gather the pool, fill the feature cache, and run the loop."""
+"""Train a captioner: gather the examples, fill the feature cache, and run the training loop."""
 
 import warnings
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from .run_folder import RunFolder
 
 __all__ = ["CaptionerSettings", "train_captioner"]
 
-_MOST_AVERAGED = 5000  # images
+_MOST_AVERAGED = 5000  # training images in the average image, which is the unconditional input for guidance
 
 
 def train_captioner(
@@ -31,9 +31,9 @@ def train_captioner(
     track: Track = untracked,
     on_validation: Callable[[Figures], None] = lambda figures: None,
 ) -> list[Figures]:
-    """Leave the best checkpoint and its card in `settings.output`, and return each validation.
+    """Train, save the best checkpoint and its card in `settings.output`, and return the validation history.
 
-    The same call resumes a run that was killed, and changes nothing in one that has ended.
+    Repeating the call resumes an interrupted run, and changes nothing in a finished one.
     """
     output = settings.output_folder()
     folder = RunFolder(output, {"model": "captioner", **settings.essentials()}, overwrite=overwrite)

@@ -1,4 +1,4 @@
-"""Train a CScorer: gather the pool, fill the feature cache, and run the loop."""
+"""Train a CScorer: gather the examples, fill the feature cache, and run the training loop."""
 
 from collections.abc import Callable
 
@@ -29,9 +29,9 @@ def train_scorer(
     track: Track = untracked,
     on_validation: Callable[[Figures], None] = lambda figures: None,
 ) -> list[Figures]:
-    """Leave the best checkpoint and its card in `settings.output`, and return each validation.
+    """Train, save the best checkpoint and its card in `settings.output`, and return the validation history.
 
-    The same call resumes a run that was killed, and changes nothing in one that has ended.
+    Repeating the call resumes an interrupted run, and changes nothing in a finished one.
     """
     output = settings.output_folder()
     folder = RunFolder(output, {"model": "scorer", **settings.essentials()}, overwrite=overwrite)

@@ -1,4 +1,7 @@
-"""The three fakes of IdC-II. Each recipe gets the similes of one split, so no text can leak from another."""
+"""IdC-II's negative samples, or "fakes": a wrong subject, a wrong predicate and a grammar mistake.
+
+Each recipe sees the similes of only one split, so no text can leak between splits.
+"""
 
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -14,6 +17,6 @@ __all__ = ["FAKE_KINDS", "hard_fakes", "make_fakes", "paper_fakes"]
 
 
 def make_fakes(similes: Sequence[Caption], recipe: str, seed: int, split: str) -> Iterable[Fakes | None]:
-    """The "paper" or "hard" fakes of one source's similes in one split."""
+    """Make the "paper" or "hard" negative samples for one source's similes in one split."""
     make = hard_fakes if recipe == "hard" else paper_fakes
     return make(similes, Random(f"{seed}:{similes[0].source}:{split}"))

@@ -1,4 +1,4 @@
-"""Find the caption of another image that lends a fake its subject or its predicate."""
+"""Find a donor: a simile of another image, whose subject or predicate goes into a negative sample."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 from ...text.words import split_words
 from ..records import Caption
 
-# The closest subject is sought among this many captions at most, so that time grows in step with a
+# The search for the closest subject covers at most this many captions, so that the total time is linear in a
 # split's size. The paper's largest split has 75,509.
 BLOCK = 80_000
 _TRIES = 64
-_MOST_SHARED_WORDS = 250  # the counts are bytes
+_MOST_SHARED_WORDS = 250  # the counts are uint8
 
 
 class Fakes(NamedTuple):
@@ -24,32 +24,38 @@ class Fakes(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """A simile with the words of each half in lower case, parted by single spaces."""
+    """A simile, with its subject and predicate as lower-case words separated by single spaces."""
 
     row: Caption
     subject: str
     predicate: str
-    truths: set[str]  # the words of every simile of this image, which no fake may equal
+    real_similes: set[str]  # every simile of this image, in that form; no negative sample may equal one
     length: int  # of the caption, in words
 
     def can_borrow_subject(self, donor: "Parts") -> bool:
-        return donor.truths is not self.truths and f"{donor.subject} {self.predicate}" not in self.truths
+        return (
+            donor.real_similes is not self.real_similes
+            and f"{donor.subject} {self.predicate}" not in self.real_similes
+        )
 
     def can_borrow_predicate(self, donor: "Parts") -> bool:
-        return donor.truths is not self.truths and f"{self.subject} {donor.predicate}" not in self.truths
+        return (
+            donor.real_similes is not self.real_similes
+            and f"{self.subject} {donor.predicate}" not in self.real_similes
+        )
 
 
 Accept = Callable[[Parts], bool]
 
 
 def into_parts(rows: Sequence[Caption]) -> list[Parts]:
-    truths: dict[str, set[str]] = defaultdict(set)
+    real_similes: dict[str, set[str]] = defaultdict(set)
     similes = []
     for row in rows:
         subject, predicate = (" ".join(split_words(half)) for half in (row.subject, row.predicate))
-        truths[row.image_id].add(f"{subject} {predicate}")
+        real_similes[row.image_id].add(f"{subject} {predicate}")
         length = count_words(predicate) + (count_words(subject) if row.has_subject else 0)
-        similes.append(Parts(row, subject, predicate, truths[row.image_id], length))
+        similes.append(Parts(row, subject, predicate, real_similes[row.image_id], length))
     return similes
 
 
@@ -66,7 +72,7 @@ class RandomSubjects:
         self._distinct = list({simile.subject: simile for simile in self._similes}.values())
 
     def find(self, accept: Accept) -> Parts | None:
-        # If one subject crowds out the others, the list without repeats still has them.
+        # If one subject dominates the full list, the deduplicated list still offers the others.
         for pool in filter(None, (self._similes, self._distinct)):
             start = self._rng.randrange(len(pool))
             for back in range(min(_TRIES, len(pool))):
@@ -76,7 +82,7 @@ class RandomSubjects:
 
 
 class ClosestSubjects:
-    """Finds the donor whose subject shares most distinct words with a given one. Chance breaks ties."""
+    """Finds the donor whose subject shares the most distinct words with a given one. Ties break at random."""
 
     def __init__(self, similes: Sequence[Parts], rng: Random) -> None:
         self._rng = rng
@@ -89,7 +95,7 @@ class ClosestSubjects:
 
 
 class _Block:
-    """An inverted index. One search adds a vector for each word of the subject, and takes the highest sum."""
+    """An inverted index of subjects. A search counts each donor's shared words, and takes the highest."""
 
     def __init__(self, similes: list[Parts]) -> None:
         self._similes = similes
@@ -101,7 +107,7 @@ class _Block:
                 holders[word].append(index)
             self._of_image[simile.row.image_id].append(index)
             self._of_predicate[simile.predicate].append(index)
-        # Adding a whole vector of bytes is quicker than picking out even a few hundred places.
+        # Common words get a dense uint8 vector: adding one is faster than indexing a few hundred positions.
         self._common, self._rare = {}, {}
         for word, indices in holders.items():
             if len(indices) * 256 > len(similes) > 256:
@@ -122,7 +128,7 @@ class _Block:
             scores[self._of_image[simile.row.image_id]] = 0
         start = rng.randrange(len(scores))
         for _ in range(_TRIES):
-            # The first of the best, counting round from `start`.
+            # Take the first maximum from `start` onwards, wrapping around, to break ties at random.
             best = start + scores[start:].argmax()
             if start and scores[earlier := scores[:start].argmax()] > scores[best]:
                 best = earlier

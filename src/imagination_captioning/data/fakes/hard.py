@@ -1,4 +1,4 @@
-"""Fakes that neither length, capitals, the final stop nor a verb's number gives away."""
+""" "Hard" negative samples, which length, capitals, final punctuation and verb agreement do not reveal."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,11 +12,11 @@ from ..records import Caption
 from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, into_parts
 from .mistakes import cut, scramble, stutter
 
-Shelf = TypeVar("Shelf")
+Group = TypeVar("Group")
 
 _SINGULAR = word_set("looks is seems feels reminds")
 _PLURAL = word_set("look are seem remind resemble")
-# "This painting" is true of every image, so it makes no false subject. "She" does.
+# Words that don't make a subject wrong: "this painting" is true of every image, whereas "she" is not.
 _NAMES_NOTHING = (FUNCTION_WORDS - word_set("he she they")) | word_set(
     "painting picture photo image piece scene art artwork work drawing "
     "just almost really kind sort also makes it's that's"
@@ -25,10 +25,10 @@ _STOPS = ".!? "
 
 
 def hard_fakes(rows: Sequence[Caption], rng: Random) -> list[Fakes | None]:
-    """The fakes of each row, or None where no other image has anything to lend."""
+    """Return each row's three negative samples, or None for a row that has no suitable donor."""
     similes = into_parts(rows)
-    subjects = _Shelves(similes, _subject_shape, partial(RandomSubjects, rng=rng))
-    predicates = _Shelves(similes, _predicate_shape, partial(ClosestSubjects, rng=rng))
+    subjects = _DonorGroups(similes, _subject_shape, partial(RandomSubjects, rng=rng))
+    predicates = _DonorGroups(similes, _predicate_shape, partial(ClosestSubjects, rng=rng))
     kinds = (
         _balanced(similes, partial(_subject_failure, subjects), rng),
         _balanced(similes, partial(_predicate_failure, predicates), rng),
@@ -38,9 +38,10 @@ def hard_fakes(rows: Sequence[Caption], rng: Random) -> list[Fakes | None]:
 
 
 def _balanced(similes: list[Parts], make: Callable[[Parts, int], str], rng: Random) -> list[str]:
-    """One fake for each simile, as many of them longer than their caption as shorter.
+    """Make one negative sample per simile, aiming for as many longer than their caption as shorter.
 
-    `make(simile, sign)` tries for a shorter fake (-1), one as long (0) or a longer (1), or gives "".
+    `make(simile, sign)` tries for a shorter (-1), equally long (0) or longer (1) one, and returns "" if it
+    fails.
     """
 
     def sign_of(fake: str, simile: Parts) -> int:
@@ -61,27 +62,30 @@ def _balanced(similes: list[Parts], make: Callable[[Parts, int], str], rng: Rand
 
 
 class _Shape(NamedTuple):
-    """What half a simile must share with the half that it replaces, if the swap is not to show."""
+    """The properties that a new subject or predicate must share with the old one to hide the swap."""
 
     length: int
     verb_form: str
-    loose_marks: int  # punctuation between spaces, as Flickr has it, which many count as words
+    loose_marks: int  # punctuation between spaces, as in Flickr, which many tokenizers count as words
 
 
-class _Shelves(Generic[Shelf]):
-    """Donors, shelved by the shape of the half that they lend."""
+class _DonorGroups(Generic[Group]):
+    """Donors, grouped by the shape of the subject or predicate that they provide."""
 
     def __init__(
-        self, similes: list[Parts], shape: Callable[[Parts], _Shape], shelve: Callable[[list[Parts]], Shelf]
+        self,
+        similes: list[Parts],
+        shape: Callable[[Parts], _Shape],
+        make_group: Callable[[list[Parts]], Group],
     ) -> None:
         donors = defaultdict(list)
         for simile in similes:
             donors[shape(simile)].append(simile)
-        self._shelves = {key: shelve(shelf) for key, shelf in donors.items()}
-        self._orders: dict[tuple[_Shape, int], list[Shelf]] = {}
+        self._groups = {key: make_group(group) for key, group in donors.items()}
+        self._orders: dict[tuple[_Shape, int], list[Group]] = {}
 
-    def best_first(self, own: _Shape, sign: int) -> list[Shelf]:
-        """The shelves, starting with the nearest to `own` that is longer, or shorter, as `sign` asks."""
+    def best_first(self, own: _Shape, sign: int) -> list[Group]:
+        """Return the groups, those of the length that `sign` asks for first, then by closeness to `own`."""
 
         def misfit(shape: _Shape) -> tuple[int, int]:
             longer = shape.length - own.length
@@ -89,7 +93,7 @@ class _Shelves(Generic[Shelf]):
             return abs(_sign(longer) - sign), abs(longer) + unlike
 
         if (own, sign) not in self._orders:
-            self._orders[own, sign] = [self._shelves[shape] for shape in sorted(self._shelves, key=misfit)]
+            self._orders[own, sign] = [self._groups[shape] for shape in sorted(self._groups, key=misfit)]
         return self._orders[own, sign]
 
 
@@ -103,22 +107,22 @@ def _predicate_shape(simile: Parts) -> _Shape:
     return _Shape(length, _verb_form(simile), count_words(simile.row.predicate.rstrip(_STOPS)) - length)
 
 
-def _subject_failure(shelves: _Shelves[RandomSubjects], simile: Parts, sign: int) -> str:
+def _subject_failure(groups: _DonorGroups[RandomSubjects], simile: Parts, sign: int) -> str:
     own_words = {*simile.subject.split(), *simile.predicate.split()}
 
     def names_something_else(donor: Parts) -> bool:
-        news = (word not in own_words and word not in _NAMES_NOTHING for word in donor.subject.split())
-        return any(news) and simile.can_borrow_subject(donor)
+        is_new = (word not in own_words and word not in _NAMES_NOTHING for word in donor.subject.split())
+        return any(is_new) and simile.can_borrow_subject(donor)
 
     shape = _subject_shape(simile) if simile.row.has_subject else _Shape(0, _verb_form(simile), 0)
     for accept in (names_something_else, simile.can_borrow_subject):
-        for shelf in shelves.best_first(shape, sign):
-            if donor := shelf.find(accept):
-                return _dress(f"{donor.row.subject} {simile.row.predicate}", like=simile.row.caption)
+        for group in groups.best_first(shape, sign):
+            if donor := group.find(accept):
+                return _match_style(f"{donor.row.subject} {simile.row.predicate}", like=simile.row.caption)
     return ""
 
 
-def _predicate_failure(shelves: _Shelves[ClosestSubjects], simile: Parts, sign: int) -> str:
+def _predicate_failure(groups: _DonorGroups[ClosestSubjects], simile: Parts, sign: int) -> str:
     subject = simile.row.subject if simile.row.has_subject else ""
     own_comparison = simile.predicate.removeprefix(simile.row.keyword)
 
@@ -126,14 +130,14 @@ def _predicate_failure(shelves: _Shelves[ClosestSubjects], simile: Parts, sign: 
         differs = donor.predicate.removeprefix(donor.row.keyword) != own_comparison
         return differs and simile.can_borrow_predicate(donor)
 
-    for shelf in shelves.best_first(_predicate_shape(simile), sign):
-        if donor := shelf.find(simile, compares_to_something_else):
-            return _dress(f"{subject} {donor.row.predicate}".lstrip(), like=simile.row.caption)
+    for group in groups.best_first(_predicate_shape(simile), sign):
+        if donor := group.find(simile, compares_to_something_else):
+            return _match_style(f"{subject} {donor.row.predicate}".lstrip(), like=simile.row.caption)
     return ""
 
 
 def _grammar_mistake(rng: Random, simile: Parts, sign: int) -> str:
-    """Any of the three mistakes will do for sign 0, since the cuts and the stutters even out."""
+    """Break the simile's grammar. For sign 0 any mistake will do, since cuts and stutters cancel out."""
     ways = (cut, scramble, stutter)
     first = ways[sign + 1] if sign else rng.choice(ways)
     row = simile.row
@@ -144,8 +148,8 @@ def _grammar_mistake(rng: Random, simile: Parts, sign: int) -> str:
     return " ".join(broken) + row.caption[len(body) :]
 
 
-def _dress(fake: str, like: str) -> str:
-    """`fake` with the capitals and the final stop of the real caption."""
+def _match_style(fake: str, like: str) -> str:
+    """Return `fake` with the capitalisation and final punctuation of the real caption, `like`."""
     ending = like[len(like.rstrip(_STOPS)) :]
     fake = fake.rstrip(_STOPS) + ending
     if like.islower():
@@ -154,7 +158,7 @@ def _dress(fake: str, like: str) -> str:
 
 
 def _verb_form(simile: Parts) -> str:
-    """Which subjects a predicate can follow: "the tree looks", "the trees look", "I feel"."""
+    """Classify the verb by the subjects that it agrees with: "the tree looks", "the trees look", "I feel"."""
     verb = simile.row.keyword.split()[0]
     return "singular" if verb in _SINGULAR else "plural" if verb in _PLURAL else verb
 

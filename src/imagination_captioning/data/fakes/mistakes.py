@@ -1,4 +1,4 @@
-"""Break a caption's grammar so that no reading of it is sound. Each way gives None where it cannot."""
+"""Ways to make a caption unambiguously ungrammatical. Each returns None if it cannot."""
 
 from itertools import pairwise
 from random import Random
@@ -16,7 +16,7 @@ _CANNOT_FOLLOW_A_DETERMINER = _DETERMINERS | word_set(
 
 
 def break_literal(caption: str, rng: Random) -> str | None:
-    """Any of the three mistakes, in a caption that has no keyword."""
+    """Apply a random one of the three mistakes to a literal caption, which has no simile keyword."""
     words = caption.rstrip(".!? ").split()
     if len(words) < 3:
         return None
@@ -26,7 +26,7 @@ def break_literal(caption: str, rng: Random) -> str | None:
 
 
 def cut(words: list[str], keyword: range, rng: Random) -> list[str] | None:
-    """Stop, late in the predicate, on a word that promises more: "The sky looks like a"."""
+    """Truncate late in the predicate, after a word that cannot end a sentence: "The sky looks like a"."""
     ends = [end for end in range(keyword.stop, len(words)) if words[end - 1].lower() in _CANNOT_END]
     ends = ends[-_TRIES:][::-1]
     if len(ends) > 1 and rng.random() < 0.5:
@@ -35,13 +35,13 @@ def cut(words: list[str], keyword: range, rng: Random) -> list[str] | None:
 
 
 def stutter(words: list[str], keyword: range, rng: Random) -> list[str] | None:
-    """Say a word or a phrase twice, as a decoder does: "a cat on a mat on a mat"."""
+    """Repeat a word or a phrase, as a decoder sometimes does: "a cat on a mat on a mat"."""
     for _ in range(_TRIES):
         start = rng.randrange(1, len(words))
         end = min(len(words), start + rng.randint(1, 3))
         phrase = words[start:end]
-        # Judged alone, so that a stutter which the caption already has proves nothing.
-        if all(word.isalpha() for word in phrase) and _is_a_slip(phrase):
+        # Test the phrase on its own, so that a repetition already in the caption does not count.
+        if all(word.isalpha() for word in phrase) and _is_wrong_when_repeated(phrase):
             return words[:end] + words[start:]
     return (
         words[: keyword.stop]
@@ -51,7 +51,7 @@ def stutter(words: list[str], keyword: range, rng: Random) -> list[str] | None:
 
 
 def scramble(words: list[str], keyword: range, rng: Random) -> list[str] | None:
-    """Shuffle a few words until two stand together that never can: "The sky looks a of like sea fire"."""
+    """Shuffle a few words until an impossible pair appears: "The sky looks a of like sea fire"."""
     for _ in range(_TRIES):
         start = rng.randrange(1, max(2, len(words) - 3))  # the first word stays, with its capital
         window = words[start : start + 5]
@@ -60,15 +60,18 @@ def scramble(words: list[str], keyword: range, rng: Random) -> list[str] | None:
             if _impossible_pairs(shuffled) > _impossible_pairs(words):
                 return shuffled
     phrase = words[keyword.start : keyword.stop]
-    if len(phrase) <= 1 or "likely" in map(str.lower, phrase):  # "likely is" would be sound
+    if len(phrase) <= 1 or "likely" in map(str.lower, phrase):  # "likely is" would be grammatical
         return None
     backwards = " ".join(phrase[::-1]).lower()
     backwards = backwards.capitalize() if phrase[0][0].isupper() else backwards
     return words[: keyword.start] + backwards.split() + words[keyword.stop :]
 
 
-def _is_a_slip(phrase: list[str]) -> bool:
-    """A doubled adjective may be emphasis ("a big big dog"), but no phrase that holds a determiner is."""
+def _is_wrong_when_repeated(phrase: list[str]) -> bool:
+    """Whether repeating `phrase` is certainly a mistake.
+
+    A doubled adjective may be emphasis ("a big big dog"), so the phrase must contain a function word.
+    """
     small = _CANNOT_FOLLOW_A_DETERMINER - {"that", "is"}
     return not small.isdisjoint(phrase) and stutters(" ".join(phrase * 2))
 
@@ -76,5 +79,5 @@ def _is_a_slip(phrase: list[str]) -> bool:
 def _impossible_pairs(words: list[str]) -> int:
     return sum(
         first in _DETERMINERS and second in _CANNOT_FOLLOW_A_DETERMINER
-        for first, second in pairwise([*words, "the"])  # nor can a determiner come last
+        for first, second in pairwise([*words, "the"])  # the extra "the" catches a final determiner
     )

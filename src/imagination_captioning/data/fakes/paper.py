@@ -1,4 +1,4 @@
-"""The fakes of Tran and Okatani (2022), section 3.3, with the rules that their code adds."""
+"""The negative samples of Tran and Okatani (2022), section 3.3, with the extra rules in their code."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -9,22 +9,22 @@ from .donors import ClosestSubjects, Fakes, Parts, RandomSubjects, count_words, 
 
 
 def paper_fakes(rows: Sequence[Caption], rng: Random) -> Iterator[Fakes | None]:
-    """The fakes of each row, or None where no other image has anything to lend."""
+    """Yield each row's three negative samples, or None for a row that has no suitable donor."""
     similes = into_parts(rows)
     long_subjects = RandomSubjects([simile for simile in similes if count_words(simile.subject) > 3], rng)
-    any_subjects = RandomSubjects(similes, rng)  # for a small split that has no long subject to lend
+    any_subjects = RandomSubjects(similes, rng)  # the fallback for a small split with no usable long subject
     neighbours = ClosestSubjects(similes, rng)
     for simile in similes:
-        stranger = long_subjects.find(simile.can_borrow_subject) or any_subjects.find(
+        subject_donor = long_subjects.find(simile.can_borrow_subject) or any_subjects.find(
             simile.can_borrow_subject
         )
-        neighbour = neighbours.find(simile, simile.can_borrow_predicate)
-        if stranger is None or neighbour is None:
+        predicate_donor = neighbours.find(simile, simile.can_borrow_predicate)
+        if subject_donor is None or predicate_donor is None:
             yield None
             continue
         yield Fakes(
-            subject_failure=f"{stranger.row.subject} {simile.row.predicate}",
-            predicate_failure=f"{simile.row.subject} {neighbour.row.predicate}",
+            subject_failure=f"{subject_donor.row.subject} {simile.row.predicate}",
+            predicate_failure=f"{simile.row.subject} {predicate_donor.row.predicate}",
             grammar_mistake=_without_last_words(simile, rng),
         )
 

@@ -1,4 +1,4 @@
-"""ArtEmis (Achlioptas et al. 2021): what people felt before WikiArt's paintings, and why."""
+"""ArtEmis (Achlioptas et al. 2021): people's explanations of the emotions that WikiArt paintings evoke."""
 
 import unicodedata
 from pathlib import Path
@@ -31,12 +31,12 @@ def _read(folder: Folder, files: list[Path]) -> list[CaptionedImage]:
 
 
 def find_painting(folder: Folder, name: str) -> str | None:
-    """`name` is STYLE/PAINTING."""
+    """Return the path of the painting whose `name` is STYLE/PAINTING, or None if it is missing."""
     return folder.find_image(f"wikiart/{name}.jpg") or folder.find_image(name)
 
 
 def _passes_filters(utterance: str, emotion: str) -> bool:
-    """The filters that the paper's authors used, which the paper itself leaves out."""
+    """Apply the filters that the paper's authors used, although the paper does not mention them."""
     if emotion.lower() == "something else" and is_imaginative(utterance):
         return False
     return len(split_words(utterance)) <= _MOST_WORDS

@@ -1,4 +1,4 @@
-"""A user's folder of images with a table of captions. The built-in sample is one too."""
+"""A user's folder of images with a table of captions. The built-in sample is read in the same way."""
 
 import posixpath
 import re
@@ -48,7 +48,10 @@ def _read(source: str, folder: Folder, files: list[Path]) -> list[CaptionedImage
 
 
 def _choose_tables(folder: Folder, files: list[Path]) -> dict[Path, str]:
-    """The one table of captions, or one for each split: train.csv and test.csv, or train/ and test/."""
+    """Choose the caption tables to read, and return each one's split ("" if there is only one table).
+
+    Several tables are accepted if each is named after a split: train.csv and test.csv, or train/ and test/.
+    """
     tables: list[Path] = []
     complaints = []
     for file in files:
@@ -75,16 +78,16 @@ def _split_in_name(table: str) -> str:
 
 
 def _captions_in(row: Row) -> list[str]:
-    """JSON Lines may hold all of an image's captions in one list."""
+    """Return the row's captions. A JSON Lines row may have all of an image's captions in one list."""
     cell = row.cells["caption"]
     texts = cell if isinstance(cell, list) else [row.text("caption")]
     if not all(isinstance(text, str) for text in texts):
         raise row.error("the list of captions should hold only text")
-    return [text.encode(errors="replace").decode() for text in texts]  # JSON can spell half a character
+    return [text.encode(errors="replace").decode() for text in texts]  # JSON allows lone surrogates
 
 
 def _locate(row: Row, folder: Folder, table_folder: str) -> tuple[str, str | None]:
-    """The id and the path of the row's image. Every spelling of one file gets the same id."""
+    """Return the id and the path of the row's image. Every way of naming one file gets the same id."""
     name = row.text("picture").replace("\\", "/")
     found = folder.find_images(posixpath.normpath(posixpath.join(table_folder, name)))
     found = found or folder.find_images(name)

@@ -1,4 +1,4 @@
-"""Flickr8k (Hodosh et al. 2013) and Flickr30k (Young et al. 2014), as their makers and Kaggle spell them."""
+"""Flickr8k (Hodosh et al. 2013) and Flickr30k (Young et al. 2014), in their original and Kaggle layouts."""
 
 import re
 from functools import partial
@@ -11,13 +11,13 @@ from ..records import CaptionedImage
 from ..splits import split_named
 from .source import Source
 
-# Flickr8k's lists, and those of Flickr30k Entities.
+# The split lists of Flickr8k, and those of Flickr30k Entities.
 _LISTS = r"(?:flickr_8k\.)?(train|dev|val|test)(?:images)?\.txt"
 _KAGGLE_FILES = r"(kaggle_)?captions\.(txt|csv)"
 
 
 def photo_number(name: str) -> str:
-    """Flickr's own id, which is all that "1000268201_693b08cb0e.jpg" and "1000268201.jpg" share."""
+    """Return Flickr's photo id, the part that "1000268201_693b08cb0e.jpg" and "1000268201.jpg" share."""
     return re.split(r"[_.]", name)[0]
 
 

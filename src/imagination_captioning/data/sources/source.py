@@ -1,4 +1,4 @@
-"""What the datasets need to know about a source of captions."""
+"""The definition of a source of captions: where its files are, and how to read them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +14,7 @@ class Source(NamedTuple):
     expects: str  # the layout of its folder, and where to get it; ends every "not found" error
     caption_files: str  # a pattern for the names of the files that `read` chooses from
     read: Callable[[Folder, list[Path]], list[CaptionedImage]]
-    list_files: str = ""  # a pattern for the makers' split lists, which `read` opens too
+    list_files: str = ""  # a pattern for the official split lists, which `read` also opens
     built_in: Path | None = None  # the folder of a source that ships with the package
-    own_captions: Path | None = None  # the folder of one whose captions ship, but not its images
-    downloads: tuple[str, ...] = ()  # the archive of captions, then those of images
+    own_captions: Path | None = None  # the folder of a source whose captions ship, but not its images
+    downloads: tuple[str, ...] = ()  # URLs: the archive of captions, then the archives of images

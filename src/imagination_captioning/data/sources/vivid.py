@@ -1,4 +1,7 @@
-"""Our own model-labelled captions. They ship with the package, and their images are the user's copies."""
+"""The `vivid` source: model-labelled captions, which a language model wrote rather than people.
+
+The captions ship with the package. Their images come from the user's copies of ArtEmis and Flickr8k.
+"""
 
 import json
 from pathlib import Path

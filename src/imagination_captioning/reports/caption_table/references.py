@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...data.corpus import caption_copies
 from ...data.spec import DataSpec
-from ...data.splits import PAPER_SEED, lot, split_named
+from ...data.splits import PAPER_SEED, seeded_uniform, split_named
 from ...metrics.diversity import training_wordings
 
 
@@ -26,7 +26,7 @@ def draw_images(spec: DataSpec, split: str, limit: int | None) -> list[Reference
     for row in splits[split_named(split)]:
         path = str(row.image)
         images.setdefault(path, Referenced(path, row.image_id, [])).references.append(row.caption)
-    return sorted(images.values(), key=lambda image: lot(image.image_id, PAPER_SEED))[:limit]
+    return sorted(images.values(), key=lambda image: seeded_uniform(image.image_id, PAPER_SEED))[:limit]
 
 
 def training_captions(specs: Sequence[DataSpec]) -> set[str]:

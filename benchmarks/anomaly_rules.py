@@ -1,8 +1,8 @@
-"""Measure what the anomaly rules find and wrongly flag, by definitions that share no code with them.
+"""Measure the anomaly rules' recall and false positives, against definitions that share no code with them.
 
 python benchmarks/anomaly_rules.py --machine RESULTS.json ... --human ANNOTATIONS.json ARTEMIS.csv
 
-Only the held-out half is read, unless --tuning is given: look at the other half when you change a rule.
+Only the held-out half of the data is used. When you change a rule, pass --tuning to use the other half.
 """
 
 import argparse
@@ -25,7 +25,7 @@ def in_half(key: str, tuning: bool) -> bool:
 
 
 def has_plain_stutter(parse: Doc) -> bool:
-    """Two of spaCy's noun phrases, the same but for articles, with only a comma or "and" between them."""
+    """Whether two noun phrases are equal except for articles, with only a comma or "and" between them."""
 
     def words(span: Span) -> list[str]:
         return [token.lower_ for token in span if token.lower_ not in ("a", "an", "the")]
@@ -61,7 +61,7 @@ def main() -> None:
 
     chooser = random.Random(0)
     for path in arguments.human:
-        # Halved by image. COCO's id is the last of its names, and ArtEmis has only the painting's.
+        # Split by image. The last of a caption's names is COCO's image id, or ArtEmis's painting name.
         texts = [text for text, names in read_captions(path) if in_half(names[-1], arguments.tuning)]
         show(f"{path.name}: stutter or never-ending", [stutters(text) or never_ends(text) for text in texts])
         show("  unfinished", [is_unfinished(text) for text in texts])

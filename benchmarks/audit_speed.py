@@ -24,7 +24,7 @@ from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 from imagination_captioning.metrics import treebank
 from imagination_captioning.metrics.coco_caption import BLEU_KEYS, coco_caption
 
-Scores = dict[str, tuple[float, list[float]]]  # of the corpus, and of each caption
+Scores = dict[str, tuple[float, list[float]]]  # each metric's corpus score and per-caption scores
 
 
 def peer_scores(predictions: list[str], references: list[list[str]]) -> Scores:
@@ -44,7 +44,7 @@ def peer_scores(predictions: list[str], references: list[list[str]]) -> Scores:
 
 
 def compare(name: str, predictions: list[str], references: list[list[str]]) -> float:
-    """Print how the two agree and how long each takes, and give the peer's seconds."""
+    """Print how closely the two implementations agree and how long each takes. Return the peer's time."""
     treebank._split_chunk.cache_clear()
     start = time.perf_counter()
     ours = coco_caption(predictions, references)
@@ -64,7 +64,7 @@ def compare(name: str, predictions: list[str], references: list[list[str]]) -> f
 
 
 def time_the_command(results: Path, references: list[list[str]]) -> None:
-    """Give every result references, borrowed from other images, so that the audit scores them all."""
+    """Time `imagine audit`, with references borrowed from other images so that every caption is scored."""
     rows = list(zip(json.loads(results.read_bytes()), cycle(references)))
     peer_seconds = compare(
         "Borrowed references", [row["caption"] for row, _ in rows], [group for _, group in rows]

@@ -1,9 +1,9 @@
-"""How far the fakes of IdC-II give themselves away without the image.
+"""Measure how well IdC-II's negative samples can be told from real captions without the image.
 
     python benchmarks/blind_control.py artemis:DIR
 
-Each judge picks the real caption of a pair from the text alone; 0.5 is chance, and a tie counts half. The
-word judge is naive Bayes on words and word pairs, fitted on the train split. The test split scores all.
+Each judge picks the real caption of a pair from the text alone. Chance level is 0.5, and a tie counts half.
+The word judge is naive Bayes on unigrams and bigrams, fitted on the train split. Results use the test split.
 """
 
 import math

@@ -1,9 +1,9 @@
-"""How the time and memory of `load_dataset("idc-ii")` grow with the number of tuples.
+"""Measure how the time and memory of `load_dataset("idc-ii")` grow with the number of tuples.
 
     python benchmarks/build_idc_ii.py [SIZE ...]
 
-Each build runs in a fresh process on made-up similes, from the CSV to the Arrow cache. The peer is a plain
-Python loop over all pairs of captions, which is how the paper's authors find predicate failures.
+Each build runs in a fresh process on synthetic similes, from the CSV to the Arrow cache. The baseline is a
+plain Python loop over all pairs of captions, which is how the paper's authors find predicate failures.
 """
 
 import argparse
@@ -25,13 +25,13 @@ PEER_SIZE = 3_000
 
 
 def phrase(rng: random.Random) -> str:
-    """Two to twelve words, as unevenly spread as people's."""
+    """Return 2 to 12 words, whose nouns follow a Zipf distribution as in natural text."""
     nouns = rng.choices(NOUNS, cum_weights=ZIPF, k=rng.randint(1, 6))
     return " ".join(f"{rng.choice(SMALL_WORDS)} {noun}" for noun in nouns)
 
 
 def build(size: int, fakes: str) -> tuple[float, float]:
-    """Seconds for the build, and the process's peak memory in GB, imports included."""
+    """Return the build's time in seconds, and the process's peak memory in GB, imports included."""
     import datasets
 
     import imagination_captioning  # noqa: F401
@@ -58,7 +58,7 @@ def pairwise_search(size: int) -> float:
     subjects = [set(phrase(rng).split()) for _ in range(size)]
     start = time.perf_counter()
     for index, subject in enumerate(subjects):
-        max(len(subject & other) for place, other in enumerate(subjects) if place != index)
+        max(len(subject & other) for other_index, other in enumerate(subjects) if other_index != index)
     return time.perf_counter() - start
 
 

@@ -1,4 +1,4 @@
-"""The time to the first caption, the time in all and the peak memory of `imagine caption`, as a folder grows.
+"""Measure `imagine caption`'s time to first caption, total time and peak memory as the image count grows.
 
 python benchmarks/growth.py FOLDER 8 80 [options of imagine caption]
 """

@@ -1,8 +1,9 @@
-"""How often a scorer prefers an apt simile to a tautology, and to an unrelated comparison.
+"""Measure how often a scorer prefers an apt simile to a tautology, and to an unrelated comparison.
 
     python benchmarks/simile_preferences.py DIR [SCORER ...]
 
-DIR holds the paintings of `vivid`, whose model-labelled validation similes stand for apt ones.
+DIR contains the paintings of `vivid`. Its validation similes are model-labelled (written by a language model,
+not by people), and are assumed to be apt.
 """
 
 import sys
@@ -34,24 +35,25 @@ class EmptyComparisons(NamedTuple):
 
 
 def empty_comparisons(rows: Sequence[Caption]) -> list[EmptyComparisons | None]:
-    """None for a row that is no plain "X looks like Y", or that no other image can lend a comparison."""
-    lenders: dict[bool, list[Caption]] = {False: [], True: []}  # by whether the subject is a plural
+    """Make a tautology and an unrelated comparison for each row.
+
+    A row gets None if it is not a plain "X looks like Y", or if no other image has a usable comparison.
+    """
+    donors: dict[bool, list[Caption]] = {False: [], True: []}  # keyed by whether the subject is plural
     for row in rows:
         if row.keyword in _KEYWORDS:
-            lenders[_KEYWORDS[row.keyword]].append(row)
-    return [
-        _fakes(row, lenders[_KEYWORDS[row.keyword]]) if row.keyword in _KEYWORDS else None for row in rows
-    ]
+            donors[_KEYWORDS[row.keyword]].append(row)
+    return [_fakes(row, donors[_KEYWORDS[row.keyword]]) if row.keyword in _KEYWORDS else None for row in rows]
 
 
-def _fakes(row: Caption, lenders: list[Caption]) -> EmptyComparisons | None:
+def _fakes(row: Caption, donors: list[Caption]) -> EmptyComparisons | None:
     random, opening = Random(row.caption), f"{row.subject} {row.keyword}"
-    others = (random.choice(lenders) for _ in range(_DRAWS))
-    lent = (_comparison(other) for other in others if other.image_id != row.image_id)
-    unrelated = next((own for own in lent if own != _comparison(row) and not _repeats(row, own)), None)
+    others = (random.choice(donors) for _ in range(_DRAWS))
+    borrowed = (_comparison(other) for other in others if other.image_id != row.image_id)
+    unrelated = next((own for own in borrowed if own != _comparison(row) and not _repeats(row, own)), None)
     if not (phrase := _first_noun_phrase(row.subject)) or unrelated is None:
         return None
-    noun = " ".join(phrase[-random.randint(1, 2) :])  # as long as a real comparison
+    noun = " ".join(phrase[-random.randint(1, 2) :])  # one or two words, like a real comparison
     article = "" if _KEYWORDS[row.keyword] else "an " if noun[0] in "aeiou" else "a "
     return EmptyComparisons(f"{opening} {article}{noun}.", f"{opening} {unrelated}")
 
@@ -65,7 +67,7 @@ def _repeats(row: Caption, comparison: str) -> bool:
 
 
 def _first_noun_phrase(subject: str) -> list[str]:
-    """Of "The black dog leaping over the log", "black dog". Nothing, after an opening phrase."""
+    """Return "black dog" for "The black dog leaping over the log". A leading preposition yields no words."""
     words = list(takewhile(lambda word: word not in PREPOSITIONS, split_words(subject)))
     while len(words) > 2 and words[-1].endswith(("ing", "ed")):
         words.pop()

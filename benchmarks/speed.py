@@ -1,4 +1,4 @@
-"""Time the pipeline and `cscorer` against the same jobs in stock transformers, both sides in one run.
+"""Time the pipeline and `cscorer` against the same jobs in stock transformers (the peer), in one run.
 
 python benchmarks/speed.py captions [--dtype auto int8] [--device cuda --batch 64 --cuda-graph]
 python benchmarks/speed.py cscorer --data artemis:DIR
@@ -25,14 +25,14 @@ CAPTIONS = ("caption", "subject_failure", "predicate_failure", "grammar_mistake"
 
 
 def timed(call):
-    """Every call here ends in Python values, so a GPU has finished too."""
+    """Return a call's time and result. Each call returns Python values, so a GPU needs no synchronisation."""
     start = time.perf_counter()
     result = call()
     return time.perf_counter() - start, result
 
 
 def report(title, turns, count, unit):
-    """Each of `turns` has every side's seconds. The range of their ratios shows how steady the machine is."""
+    """Print each side's time and speed-up. The range of speed-ups over `turns` shows the timing noise."""
     print(f"{title}:")
     for name in turns[0]:
         own, peer = (sum(turn[side] for turn in turns) for side in (name, PEER))
@@ -42,7 +42,7 @@ def report(title, turns, count, unit):
 
 
 def captions(options):
-    """The sides take turns on each call, so that a busy moment costs all alike."""
+    """Time captioning. The sides take turns on each call, so that background load affects them equally."""
     load = partial(pipeline, "imagination-captioning", device=options.device, cuda_graph=options.cuda_graph)
     ours = {dtype: load(dtype=dtype) for dtype in options.dtype}
     first = ours[options.dtype[0]]
@@ -58,7 +58,7 @@ def captions(options):
         "a batch": [batch] * options.batches,
     }
     for title, calls in jobs.items():
-        # A GPU must warm up for each shape. A CPU needs only to have touched the weights.
+        # A GPU needs a warm-up for each input shape. A CPU needs only one, to page in the weights.
         warm_up = [] if title == "a batch" and options.device == "cpu" else calls[:1]
         turns = []
         for call in [*warm_up, *calls]:
@@ -69,7 +69,7 @@ def captions(options):
 
 
 def cscorer(options):
-    """Each tuple's four captions against its image. No image comes twice, which would favour us."""
+    """Time the scoring of each tuple's four captions. No two tuples share an image, which would favour us."""
     rows = {}
     for row in DataSpec.parse(options.data).load("idc-ii")["test"]:
         rows.setdefault(row["image_id"], row)
@@ -98,7 +98,7 @@ def cscorer(options):
 
 @torch.inference_mode()
 def encoder(options):
-    """How near the vision encoder runs to the rate of one large matrix product on this CPU."""
+    """Compare the vision encoder's FLOP/s with that of a large matrix product on this CPU."""
     for dtype in options.dtype:
         model = pipeline("imagination-captioning", device="cpu", dtype=dtype).model
         tower, tile = model.image_encoder, model.prepare(sample_pictures()[0]).trunk[None]

@@ -1,4 +1,4 @@
-"""The same jobs in stock transformers, as a user would write them. The speed benchmarks time ours by it."""
+"""The speed benchmarks' baseline: the same jobs in stock transformers, as a user would write them."""
 
 import torch
 from PIL import Image
@@ -21,7 +21,7 @@ class StockScorer:
 
     @torch.inference_mode()
     def __call__(self, images, texts):
-        """The cosine of each pair, in one batch."""
+        """Return the cosine similarity of each image-text pair, computed in one batch."""
         tokens = self.tokenizer(texts, padding="max_length", truncation=True, max_length=64)
         pixels = self.processor(images, return_tensors="pt")["pixel_values"]
         output = self.model(
@@ -36,14 +36,14 @@ class StockCaptioner:
         folder = SMOLVLM.fetch()
         with quiet_loading():
             self.model = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype).to(device)
-            # One tile, and without the processor's default detour through 2,048 pixels.
+            # Use one tile, and skip the processor's default intermediate resize to 2,048 pixels.
             self.processor = AutoProcessor.from_pretrained(
                 folder, do_image_splitting=False, size={"longest_edge": 512}
             )
         self.scorer = StockScorer(device, dtype)
 
     def lengths(self, results):
-        """For each style, the tokens of the longest of our captions: a batch runs until that one ends."""
+        """Return the token count of our longest caption in each style, since a batch runs until that ends."""
         encode = self.processor.tokenizer.encode
         return {
             style: max(len(encode(f" {best[style]}", add_special_tokens=False)) for best, *_ in results)

@@ -1,4 +1,4 @@
-"""Write the `zero-shot` preset. Nothing is trained: its one tensor is the samples' mean encoding."""
+"""Write the `zero-shot` preset. Nothing is trained: its only tensor is the sample images' mean features."""
 
 import torch
 

@@ -1,1 +1,1 @@
-"""The `imagine` command. Each command imports the library only when it runs, so `--help` answers at once."""
+"""The `imagine` command. Each subcommand imports the library only when it runs, so `--help` is fast."""

@@ -1,4 +1,4 @@
-"""For launchers that take a module: `torchrun -m imagination_captioning_cli train ...`."""
+"""The entry point for launchers that take a module: `torchrun -m imagination_captioning_cli train ...`."""
 
 from .main import app
 

@@ -1,4 +1,4 @@
-"""`imagine audit`: how unlike people a captioner writes."""
+"""`imagine audit`: compare a captioner's output with people's captions."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -19,54 +19,72 @@ def audit(
     captions: Annotated[
         list[Path],
         typer.Argument(
-            help="One file or folder for each system: COCO JSON, JSONL, CSV, plain text, "
-            "or anything that `imagine caption` writes.",
+            help="One caption file or folder for each system: COCO JSON, JSON Lines, CSV, plain text, or "
+            "anything that `imagine caption` writes.",
             show_default=False,
         ),
     ],
     references: Annotated[
         list[Path] | None,
-        typer.Option("--references", "-r", help="People's captions of the same pictures. May be repeated."),
+        typer.Option("--references", "-r", help="People's captions of the same images. May be repeated."),
     ] = None,
     training: Annotated[
         list[Path] | None,
-        typer.Option("--training", "-t", help="The training captions, to count copies. May be repeated."),
+        typer.Option(
+            "--training",
+            "-t",
+            help="The system's training captions, to count how many of its captions are copies. May be "
+            "repeated.",
+        ),
     ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
-            "--column", "-c", help="The column of captions. Repeat it for several systems in one file."
+            "--column", "-c", help="The column of captions. Repeat it to audit several systems from one file."
         ),
     ] = None,
     name: Annotated[
-        list[str] | None, typer.Option(help="What to call a system. Give one for each, in order.")
+        list[str] | None, typer.Option(help="A name for a system. Repeat it for each system, in order.")
     ] = None,
     reference_column: Annotated[
-        list[str] | None, typer.Option(help="The column of references. May be repeated.")
+        list[str] | None, typer.Option(help="The column of reference captions. May be repeated.")
     ] = None,
-    id_column: Annotated[str | None, typer.Option(help="The column that names the picture.")] = None,
+    id_column: Annotated[str | None, typer.Option(help="The column that names the image.")] = None,
     syntax: Annotated[
         bool | None,
         typer.Option(
             "--syntax/--no-syntax",
-            help="Parse the captions. By default, if there are references and a spaCy model.",
+            help="Whether to run the syntax test. By default it runs if there are references and the spaCy "
+            "model is installed.",
         ),
     ] = None,
-    spacy_model: Annotated[str, typer.Option(help="A spaCy model's name or folder.")] = "en_core_web_sm",
+    spacy_model: Annotated[
+        str, typer.Option(help="The name or folder of the spaCy model for the syntax test.")
+    ] = "en_core_web_sm",
     meteor: Annotated[
-        bool, typer.Option("--meteor", help="Add METEOR. Needs Java and the meteor extra.")
+        bool, typer.Option("--meteor", help="Add METEOR, which needs Java and the meteor extra.")
     ] = False,
-    seed: Annotated[int, typer.Option(min=0, help="For the human sample, the bootstrap and the test.")] = 0,
+    seed: Annotated[
+        int,
+        typer.Option(
+            min=0, help="The random seed for sampling references, the bootstrap and the permutation test."
+        ),
+    ] = 0,
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="The HTML report. By default audit.html, then audit-2.html and so on."
+            "--output",
+            "-o",
+            help="The path of the HTML report. Default: audit.html, or audit-2.html and so on if that "
+            "exists.",
         ),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report if it exists.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as one line of JSON.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing report.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print all results and flagged captions as one line of JSON.")
+    ] = False,
 ) -> None:
-    """Show how unlike people a captioner writes: diversity, anomalies, syntax and the COCO scores."""
+    """Compare a captioner's output with people's: diversity, anomalies, syntax and the COCO metrics."""
     with one_line_errors():
         references, training = references or [], training or []
         report = _report_path(output, overwrite, inputs=[*captions, *references, *training])
@@ -102,7 +120,7 @@ def audit(
 
 
 def _report_path(output: Path | None, overwrite: bool, inputs: list[Path]) -> Path:
-    """Where the report goes. This is settled first, so that a slip costs no waiting."""
+    """Choose and check the report's path. This comes before the slow work, so that a mistake fails fast."""
     for path in inputs:
         if not path.exists():
             raise FileNotFoundError(f"{path}: no such file or folder.")
@@ -143,7 +161,7 @@ def _print(result: dict[str, Any], as_json: bool) -> None:
     for sentence in coverage(result):
         stdout.print(printable(sentence), soft_wrap=True)
     if not stdout.is_terminal:
-        stdout.width = 200  # in a file or a pipe, nothing need fold
+        stdout.width = 200  # output to a file or a pipe need not wrap
     for figures in audit_tables(result).values():
         columns = (
             Column(Text(printable(name)), justify="right", overflow="fold") for name in figures.columns

@@ -1,4 +1,4 @@
-"""How every command talks: results on stdout; progress, warnings and errors on stderr."""
+"""Console output for every command. Results go to stdout, and progress, warnings and errors to stderr."""
 
 import time
 import warnings
@@ -20,23 +20,23 @@ stderr = Console(markup=False, emoji=False, highlight=False, stderr=True, soft_w
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, which would otherwise drive the terminal."""
+    """Escape control characters, which the terminal would otherwise interpret."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def tell(message: str, style: str | None = None) -> None:
-    """One line on stderr."""
+    """Print one line to stderr."""
     stderr.print(printable(message), style=style)
 
 
 def progress_bar() -> Progress:
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    # Left to itself, rich would send results printed under a live bar to stderr.
+    # By default, rich would redirect results that are printed during a live bar to stderr.
     return Progress(*columns, console=stderr, redirect_stdout=False)
 
 
 def track(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
-    """A bar that goes when its work is done. Where stderr is a log, a line every half minute."""
+    """Yield `items` under a temporary progress bar. If stderr is not a terminal, log a line every 30 s."""
     if stderr.is_terminal and total:
         with progress_bar() as bar:
             bar.live.transient = True
@@ -52,13 +52,13 @@ def track(items: Iterable[Item], total: int, description: str) -> Iterator[Item]
 
 @contextmanager
 def above(bar: Progress) -> Iterator[None]:
-    """Print results while `bar` runs. Where stderr is a log, no bar shows, so leave a line there."""
+    """Pause `bar` while results are printed. If stderr is not a terminal, log a progress line instead."""
     if not stderr.is_terminal:
         yield
         for task in bar.tasks:
             tell(f"{task.description}: {task.completed:.0f} of {task.total:.0f}")
         return
-    bar.live.transient = True  # so that stopping wipes it
+    bar.live.transient = True  # so that stopping the bar erases it
     bar.stop()
     yield
     bar.live.transient = False
@@ -67,13 +67,13 @@ def above(bar: Progress) -> Iterator[None]:
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
-    """Give a warning one line. End with one line and status 1 on the errors that stand for bad input."""
+    """Print each warning as one line. On an error caused by bad input, print one line and exit with 1."""
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}", style="yellow")
             yield
     except BrokenPipeError:
-        raise  # `imagine ... | head`: typer ends quietly
+        raise  # `imagine ... | head`: typer exits quietly
     except (OSError, ValueError, ImportError) as error:
         tell("error: " + " ".join(str(error).split("\n")), style="red")
         raise typer.Exit(1) from error

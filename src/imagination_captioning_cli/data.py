@@ -14,7 +14,10 @@ from .console import printable, stdout
 from .dataset_options import CaptionKind, Captions, Dataset, Fakes, MissingImages, Seed, load_configs
 from .options import AsJson, Data, Device, data_sources
 
-app = typer.Typer(no_args_is_help=True, help="Study, build and encode the IdC-I and IdC-II datasets.")
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Count, build and encode datasets of similes: IdC-I and IdC-II (imagination-driven captioning).",
+)
 
 _STATISTICS = {
     "pictures": ("pictures", ","),
@@ -30,7 +33,7 @@ _STATISTICS = {
 
 @app.command()
 def stats(data: Data = None, as_json: AsJson = False) -> None:
-    """Count each source's similes (the paper's Table 2), by keyword and by kind. Needs no images."""
+    """Count each source's similes, by keyword and by kind (the paper's Table 2). No images are needed."""
     with data_sources(data) as specs:
         from imagination_captioning.data.statistics import source_statistics
 
@@ -50,10 +53,13 @@ def build(
     captions: Captions = None,
     missing_images: MissingImages = "drop",
     seed: Seed = 2021,
-    card: Annotated[Path | None, typer.Option(help="A dataset card to use as the README.")] = None,
+    card: Annotated[
+        Path | None,
+        typer.Option(help="A dataset card to use as the README, instead of a short generated one."),
+    ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier build.")] = False,
 ) -> None:
-    """Write Parquet files with the images inside, which load_dataset(FOLDER) reads on its own."""
+    """Build IdC-II or IdC-I as Parquet files with embedded images, which load_dataset(FOLDER) can read."""
     with data_sources(data) as specs:
         from imagination_captioning.data.export import check_destination, export, make_card
 
@@ -69,32 +75,55 @@ def build(
 def encode(
     data: Data = None,
     split: Annotated[
-        list[str] | None, typer.Option(help="train, validation or test. May be repeated. Default: all.")
+        list[str] | None,
+        typer.Option(
+            help="The split to encode: train, validation or test. May be repeated. Default: all splits."
+        ),
     ] = None,
-    captions: Annotated[CaptionKind, typer.Option(help="Only the pictures that have such captions.")] = "all",
-    limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many of each --data.")] = None,
+    captions: Annotated[
+        CaptionKind, typer.Option(help="Encode only the images that have a caption in this style.")
+    ] = "all",
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Encode only the first N images of each --data.")
+    ] = None,
     only: Annotated[
         Literal["trunk", "dual-encoder", "tower"] | None,
         typer.Option(
-            help="Only these features. The tower's are for the preset paper, and made only if asked."
+            help="Compute only these features: trunk (for the caption decoders), dual-encoder (for the "
+            "scorer) or tower (for the paper preset). Default: trunk and dual-encoder."
         ),
     ] = None,
-    trunk: Annotated[str | None, typer.Option(help="A Hub id or a folder, in place of SmolVLM.")] = None,
+    trunk: Annotated[
+        str | None,
+        typer.Option(help="The backbone for trunk features, as a Hub id or a folder. Default: SmolVLM-256M."),
+    ] = None,
     dual_encoder: Annotated[
-        str | None, typer.Option(help="A CLIP or SigLIP, likewise. Also the tower.")
+        str | None,
+        typer.Option(
+            help="The CLIP or SigLIP backbone for dual-encoder and tower features, as a Hub id or a folder. "
+            "Default: SigLIP base."
+        ),
     ] = None,
     cache: Annotated[
         Path | None,
-        typer.Option("--cache", "--output", "-o", help="The cache's folder. Default: one under HF_HOME."),
+        typer.Option(
+            "--cache", "--output", "-o", help="The feature cache's folder. Default: one under HF_HOME."
+        ),
     ] = None,
     device: Device = None,
     as_json: AsJson = False,
     dtype: Annotated[
         Literal["auto", "float32", "bfloat16"] | None,
-        typer.Option(help="Default: as in training, float32 for the dual encoder and auto for the others."),
+        typer.Option(
+            help="The dtype that the backbones run in. auto is bfloat16 where the hardware supports it. "
+            "Default: as in training, float32 for dual-encoder features and auto for the others."
+        ),
     ] = None,
 ) -> None:
-    """Cache what the frozen backbones make of each image. Stop it at any time: the next run goes on."""
+    """Run the frozen backbones on each image, and store their outputs in the feature cache.
+
+    To resume an interrupted run, repeat the command.
+    """
     from .ranks import Ranks
 
     with data_sources(data) as specs, Ranks() as ranks:

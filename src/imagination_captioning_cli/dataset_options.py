@@ -1,4 +1,4 @@
-"""The options that say which dataset to write, in `imagine data build` and `imagine export dataset`."""
+"""The dataset options that `imagine data build` and `imagine export dataset` share."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,13 +11,25 @@ if TYPE_CHECKING:
 
 CaptionKind = Literal["imaginative", "literal", "all"]
 
-Dataset = Annotated[Literal["idc-i", "idc-ii"], typer.Option(help="IdC-II adds the fakes.")]
-Fakes = Annotated[Literal["paper", "hard"] | None, typer.Option(help="For idc-ii. Default: paper.")]
-Captions = Annotated[CaptionKind | None, typer.Option(help="For idc-i. Default: imaginative.")]
-MissingImages = Annotated[
-    Literal["drop", "keep"], typer.Option(help="What becomes of captions whose picture is missing.")
+Dataset = Annotated[
+    Literal["idc-i", "idc-ii"],
+    typer.Option(
+        help="The dataset to write. idc-i contains similes, and idc-ii adds three negative samples "
+        "(fakes) to each."
+    ),
 ]
-Seed = Annotated[int, typer.Option(help="For the splits and the fakes.")]
+Fakes = Annotated[
+    Literal["paper", "hard"] | None,
+    typer.Option(help="The kind of negative samples, for idc-ii only. Default: paper."),
+]
+Captions = Annotated[
+    CaptionKind | None,
+    typer.Option(help="Which captions to include, for idc-i only. Default: imaginative (the similes)."),
+]
+MissingImages = Annotated[
+    Literal["drop", "keep"], typer.Option(help="Whether to drop or keep the captions whose image is missing.")
+]
+Seed = Annotated[int, typer.Option(help="The random seed for the splits and the negative samples.")]
 
 
 def load_configs(
@@ -28,7 +40,7 @@ def load_configs(
     missing_images: str,
     seed: int,
 ) -> tuple[dict[str, "DatasetDict"], dict[str, Any]]:
-    """Each config's splits, and the settings that a card records."""
+    """Return each config's splits, and the settings to record in the dataset card."""
     if fakes if dataset == "idc-i" else captions:
         raise ValueError("--captions goes with --dataset idc-i, and --fakes with --dataset idc-ii.")
     if len({spec.config for spec in specs}) < len(specs):

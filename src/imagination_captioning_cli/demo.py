@@ -1,4 +1,4 @@
-"""`imagine demo`: the Space's app, on this machine."""
+"""`imagine demo`: serve the demo Space's app on this machine."""
 
 from typing import Annotated
 
@@ -10,13 +10,22 @@ from .options import Device
 
 def demo(
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Default: 7860, or the next that is free.")
+        int | None,
+        typer.Option(min=1, max=65535, help="The port to listen on. Default: 7860, or the next free one."),
     ] = None,
-    model: Annotated[str | None, typer.Option(help="A preset's name, a folder or a Hub id.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The captioner: a preset (default or zero-shot), a folder or a Hub id.")
+    ] = None,
     device: Device = None,
-    dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16, float16 or int8.")] = "auto",
+    dtype: Annotated[
+        str,
+        typer.Option(
+            help="The captioner's dtype: float32, bfloat16, float16, int8 (x86 CPUs only), or auto for "
+            "bfloat16 where the hardware supports it."
+        ),
+    ] = "auto",
 ) -> None:
-    """Caption, score and audit in your browser. Only this machine can reach it."""
+    """Serve a web app for captioning, scoring and auditing. Only this machine can reach it."""
     with one_line_errors():
         from imagination_captioning.demo.app import build_app, serve
 

@@ -1,4 +1,4 @@
-"""One backbone's part in `imagine data encode`."""
+"""Fill one backbone's feature cache for `imagine data encode`, across all processes."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,12 @@ from imagination_captioning.features.feature_cache import FeatureCache, Outcome
 from .console import progress_bar, tell
 from .ranks import Ranks
 
-# Images for each rank between two reports. A rank that has finished its share waits for the others.
+# Images per process between progress updates. A process that finishes its share waits for the others.
 _SHARE_ON_CPU, _SHARE_ON_GPU = 8, 256
 
 
 def encode_all(features: FeatureCache, images: list[str], ranks: Ranks, failures: set[str]) -> Counter[str]:
-    """How many were encoded, cached and failed. An error not yet in `failures` is told, and added."""
+    """Return the counts of encoded, cached and failed images. Print new errors and add them to `failures`."""
     counts = Counter(encoded=0, cached=0, failed=0)
     with progress_bar() as bar:
         for outcome in bar.track(_fill(features, images, ranks), len(images), description=features.KIND):

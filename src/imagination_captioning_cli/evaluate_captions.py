@@ -11,8 +11,11 @@ from .evaluate_reports import check_free, free_folder, named_files, print_tables
 from .options import Data, Device, data_sources
 
 _LEGEND = (
-    "B is BLEU, M is METEOR and R is ROUGE-L. Similes and broken are percentages of the captions, and "
-    "words is their vocabulary. Forced means literal on LC-TS, and a simile on IdC-I-TS."
+    "B is BLEU, M is METEOR and R is ROUGE-L. Similes and broken are percentages of the "
+    "captions, and words is their vocabulary. LC-TS (literal captions, test set) and IdC-I-TS "
+    "(imagination-driven captions, test set) are the images with enough literal references and "
+    "with enough similes, each scored against only those references. Forced means told to write "
+    "a literal caption on LC-TS, and a simile on IdC-I-TS."
 )
 
 
@@ -21,63 +24,127 @@ def captions(
     model: Annotated[
         list[str] | None,
         typer.Option(
-            help="A preset, nn, or the folder or Hub id of a captioner or any image-text-to-text model. "
-            "Left out: default. May be repeated."
+            help="A model to evaluate: a preset, nn (the nearest-neighbour baseline), or the folder or Hub "
+            "id of a captioner or of any image-text-to-text model. May be repeated. Default: the "
+            "default preset, or no model if --captions is given."
         ),
     ] = None,
     files: Annotated[
         list[str] | None,
-        typer.Option("--captions", metavar="[NAME=]FILE", help="Any captioner's captions. May be repeated."),
+        typer.Option(
+            "--captions",
+            metavar="[NAME=]FILE",
+            help="A caption file to evaluate, from any system. May be repeated.",
+        ),
     ] = None,
     baseline: Annotated[
         str | None,
         typer.Option(
-            help="A model to show beside them, or none. Default: zero-shot, unless there are only files."
+            help="A model to show next to the others, run with its own default settings, or none. Default: "
+            "zero-shot, unless only caption files are evaluated."
         ),
     ] = None,
     against: Annotated[
         list[str] | None,
         typer.Option(
-            help="The model or file to take differences from. Default: the baseline. May be repeated."
+            help="The model or caption file whose scores are subtracted in the tables of differences. May be "
+            "repeated. Default: the baseline, or else the first system."
         ),
     ] = None,
-    split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",
-    limit: Annotated[int, typer.Option(help="The most pictures of each --data, drawn by lot.")] = 200,
+    split: Annotated[str, typer.Option(help="The split to evaluate on: test, validation or train.")] = "test",
+    limit: Annotated[
+        int, typer.Option(help="The maximum number of images from each --data, as a seeded random sample.")
+    ] = 200,
     training_data: Annotated[
         list[str] | None,
         typer.Option(
             metavar="CONFIG[:DIR]",
-            help="Whose train split nn draws on, and a caption may be copied from. "
-            "Default: each --data, and for copies vivid too.",
+            help="A dataset whose train split is searched by nn and checked for copied captions. May be "
+            "repeated. Default: each --data, plus vivid in the check for copies.",
         ),
     ] = None,
     min_references: Annotated[
-        int, typer.Option(help="How many captions of its style a picture needs, to be in LC-TS or IdC-I-TS.")
+        int,
+        typer.Option(
+            help="How many literal captions or similes an image needs to be in the subset for that style "
+            "(LC-TS or IdC-I-TS)."
+        ),
     ] = 4,
-    meteor: Annotated[bool | None, typer.Option(help="It needs Java. Default: if it is installed.")] = None,
-    scorer: Annotated[str | None, typer.Option(help="For the CScorer column. Default: cscorer.")] = None,
-    nn_limit: Annotated[
-        int | None, typer.Option(help="The most training pictures for nn, drawn by lot.")
+    meteor: Annotated[
+        bool | None,
+        typer.Option(
+            help="Whether to compute METEOR, which needs Java and the meteor extra. Default: on if they are "
+            "installed."
+        ),
     ] = None,
-    prompt: Annotated[str | None, typer.Option(help="What an image-text-to-text model is asked.")] = None,
-    beams: Annotated[int, typer.Option(help="Of its search.")] = 2,
-    threshold: Annotated[float | None, typer.Option(help="For each --model, as in the pipeline.")] = None,
-    num_candidates: Annotated[int | None, typer.Option(help="Likewise.")] = None,
-    guidance: Annotated[float | None, typer.Option(help="Likewise.")] = None,
-    seed: Annotated[int, typer.Option(help="For their sampling, nn's choice and the bootstrap.")] = 0,
-    cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
+    scorer: Annotated[
+        str | None, typer.Option(help="The scorer for the CScorer column. Default: cscorer.")
+    ] = None,
+    nn_limit: Annotated[
+        int | None,
+        typer.Option(
+            help="The maximum number of training images that nn searches, as a seeded random sample."
+        ),
+    ] = None,
+    prompt: Annotated[
+        str | None,
+        typer.Option(
+            help="The prompt for an image-text-to-text model. By default, a chat model is asked to describe "
+            "the image in one sentence."
+        ),
+    ] = None,
+    beams: Annotated[
+        int, typer.Option(help="The number of beams in an image-text-to-text model's beam search.")
+    ] = 2,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="The score above which a --model chooses the simile. Default: the model's own."),
+    ] = None,
+    num_candidates: Annotated[
+        int | None,
+        typer.Option(
+            help="The number of similes that a --model samples and ranks by score. Default: the model's own."
+        ),
+    ] = None,
+    guidance: Annotated[
+        float | None,
+        typer.Option(
+            help="How strongly a --model favours words that are specific to the image. Default: the model's "
+            "own."
+        ),
+    ] = None,
+    seed: Annotated[
+        int,
+        typer.Option(help="The random seed for decoding, for nn's choice of caption and for the bootstrap."),
+    ] = 0,
+    cache: Annotated[
+        Path | None, typer.Option(help="The feature cache's folder. Default: one under HF_HOME.")
+    ] = None,
     device: Device = None,
-    dtype: Annotated[str, typer.Option(help="auto, float32, bfloat16, float16, or on a CPU int8.")] = "auto",
+    dtype: Annotated[
+        str,
+        typer.Option(
+            help="The captioners' dtype: float32, bfloat16, float16, int8 (x86 CPUs only), or auto for "
+            "bfloat16 where the hardware supports it."
+        ),
+    ] = "auto",
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The report's folder. By default caption-report, then -2."),
+        typer.Option(
+            "--output",
+            "-o",
+            help="The report's folder. Default: caption-report, or caption-report-2 and so on if that is in "
+            "use.",
+        ),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print it all as one line of JSON.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing report.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all results as one line of JSON.")] = False,
 ) -> None:
-    """The paper's Table 4 for any captioners, and for ours, whether their similes say anything.
+    """Compare captioners against reference captions, as in the paper's Table 4.
 
-    Captions are saved as they come: a stopped run goes on, and a second run writes none.
+    This package's captioners are also checked for specific and varied similes.
+
+    Captions are cached, so an interrupted run resumes when you repeat it.
     """
     with data_sources(data):
         from imagination_captioning.reports.caption_table import Comparison, caption_table

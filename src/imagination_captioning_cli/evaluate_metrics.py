@@ -13,51 +13,85 @@ from .options import Data, Device, data_sources
 
 def metrics(
     data: Data = None,
-    split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",
+    split: Annotated[str, typer.Option(help="The split to evaluate on: test, validation or train.")] = "test",
     fakes: Annotated[
-        list[str] | None, typer.Option(help="paper (the default) or hard. May be repeated.")
+        list[str] | None,
+        typer.Option(help="The kind of negative samples: paper (the default) or hard. May be repeated."),
     ] = None,
     references: Annotated[
-        str, typer.Option(help="Which of a picture's other captions are its references: all or imaginative.")
+        str,
+        typer.Option(
+            help="Which of an image's other captions are its references: all, or imaginative (only the "
+            "similes)."
+        ),
     ] = "all",
     expert: Annotated[
-        Path | None, typer.Option(help="Flickr8k's folder, for agreement with its ExpertAnnotations.txt.")
+        Path | None,
+        typer.Option(
+            help="A Flickr8k folder that contains ExpertAnnotations.txt, to measure each metric's "
+            "correlation with those human ratings."
+        ),
     ] = None,
     model: Annotated[
         list[str] | None,
         typer.Option(
-            help="A scorer: cscorer (the default), a preset, a folder or a Hub id. May be repeated."
+            help="A scorer to evaluate: cscorer (the default), a preset, a folder or a Hub id. May be "
+            "repeated."
         ),
     ] = None,
     metric: Annotated[
         list[str] | None,
-        typer.Option(help="Only this of cscorer, clipscore, bertscore and coco_caption. May be repeated."),
+        typer.Option(
+            help="Run only this metric: cscorer, clipscore, bertscore or coco_caption. May be repeated."
+        ),
     ] = None,
     export: Annotated[
-        Path | None, typer.Option(help="Only write the pairs, as .jsonl or .csv, for an outside metric.")
+        Path | None,
+        typer.Option(
+            help="Write the image-caption pairs to this .jsonl or .csv file and stop, so that you can score "
+            "them with your own metric."
+        ),
     ] = None,
     scores: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="[NAME=]FILE", help="An outside metric's id and score columns. May be repeated."
+            metavar="[NAME=]FILE",
+            help="A file of your own metric's scores for the pairs from --export, with the columns id and "
+            "score. May be repeated.",
         ),
     ] = None,
-    clipscore_model: Annotated[str | None, typer.Option(help="Default: the first scorer's backbone.")] = None,
-    bertscore_model: Annotated[str | None, typer.Option(help="Default: FacebookAI/roberta-base.")] = None,
-    bertscore_layer: Annotated[int, typer.Option(help="The layer whose states BERTScore compares.")] = 10,
-    seed: Annotated[int, typer.Option(min=0, help="For the bootstrap and the controls.")] = 0,
-    cache: Annotated[Path | None, typer.Option(help="The feature cache. Default: one under HF_HOME.")] = None,
+    clipscore_model: Annotated[
+        str | None,
+        typer.Option(help="The CLIP or SigLIP model for CLIPScore. Default: the first scorer's backbone."),
+    ] = None,
+    bertscore_model: Annotated[
+        str | None, typer.Option(help="The model for BERTScore. Default: FacebookAI/roberta-base.")
+    ] = None,
+    bertscore_layer: Annotated[
+        int, typer.Option(help="The layer whose hidden states BERTScore compares.")
+    ] = 10,
+    seed: Annotated[
+        int, typer.Option(min=0, help="The random seed for the bootstrap and the control rows.")
+    ] = 0,
+    cache: Annotated[
+        Path | None, typer.Option(help="The feature cache's folder. Default: one under HF_HOME.")
+    ] = None,
     device: Device = None,
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="The report's folder. By default metric-report, then -2 and so on."
+            "--output",
+            "-o",
+            help="The report's folder. Default: metric-report, or metric-report-2 and so on if that is in "
+            "use.",
         ),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the report or the export.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as one line of JSON.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an existing report or --export file.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print all results as one line of JSON.")] = False,
 ) -> None:
-    """How often each metric puts a person's simile above its fakes, and how well it agrees with people."""
+    """Measure how often each metric ranks a real simile above its negative samples (the paper's Table 3)."""
     with data_sources(data):
         from imagination_captioning.presets import SHIPPED_SCORER
         from imagination_captioning.reports.metric_table import Contestants, Trials, metric_table

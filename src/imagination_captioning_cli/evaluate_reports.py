@@ -1,4 +1,4 @@
-"""What the two `imagine evaluate` commands share: named files in, and a folder and tables out."""
+"""What the `imagine evaluate` commands share: NAME=FILE arguments, the report's folder and table printing."""
 
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -14,7 +14,7 @@ from .console import printable, stdout
 if TYPE_CHECKING:
     from imagination_captioning.reports.text_tables import TextTable
 
-_GAP = 3  # between two columns
+_GAP = 3  # characters between two columns
 
 
 def named_files(arguments: list[str], flag: str) -> dict[str, Path]:
@@ -31,11 +31,11 @@ def named_files(arguments: list[str], flag: str) -> dict[str, Path]:
 
 def free_folder(name: str, overwrite: bool) -> Path:
     folders = (Path(f"{name}-{number}" if number > 1 else name) for number in count(1))
-    return next(folder for folder in folders if overwrite or not _holds_a_report(folder))
+    return next(folder for folder in folders if overwrite or not _is_in_use(folder))
 
 
-def _holds_a_report(folder: Path) -> bool:
-    """Or anything else but the hidden files from which a stopped run goes on."""
+def _is_in_use(folder: Path) -> bool:
+    """Whether the path is a file or has visible contents. Hidden files, used for resuming, do not count."""
     return folder.is_file() or any(folder.glob("[!.]*"))
 
 
@@ -49,33 +49,33 @@ def check_free(files: list[Path], overwrite: bool) -> None:
 
 def print_tables(tables: Iterable["TextTable"]) -> None:
     if not stdout.is_terminal:
-        stdout.width = 200  # in a file or a pipe, nothing need fold
+        stdout.width = 200  # output to a file or a pipe need not wrap
     for figures in tables:
         stdout.print(Text(printable(figures.title), "bold"))
-        for places in _columns_that_fit(figures):
-            headers = (Text(printable(figures.columns[place])) for place in places)
+        for indices in _columns_that_fit(figures):
+            headers = (Text(printable(figures.columns[index])) for index in indices)
             columns = (Column(header, justify="right", overflow="fold") for header in headers)
             table = Table(
                 Column(overflow="fold"), *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
             )
             for name, cells in figures.rows:
-                own = (cells[place] for place in places)
+                own = (cells[index] for index in indices)
                 texts = (Text.assemble(value, (span and f"\n{span}", "dim")) for value, span in own)
                 table.add_row(Text(printable(name)), *texts)
             stdout.print(table, "", sep="\n")
 
 
 def _columns_that_fit(table: "TextTable") -> Iterator[list[int]]:
-    """A table too wide for the terminal is printed in parts, since rich would break figures in the middle."""
+    """Split the columns into groups that fit the terminal, since rich would wrap in the middle of numbers."""
     names = max((len(name) for name, _ in table.rows), default=0)
     room = stdout.width - min(names, stdout.width // 2)
-    places: list[int] = []
+    indices: list[int] = []
     taken = 0
-    for place, header in enumerate(table.columns):
-        width = _GAP + max(map(len, [header, *(text for _, cells in table.rows for text in cells[place])]))
-        if places and taken + width > room:
-            yield places
-            places, taken = [], 0
-        places.append(place)
+    for index, header in enumerate(table.columns):
+        width = _GAP + max(map(len, [header, *(text for _, cells in table.rows for text in cells[index])]))
+        if indices and taken + width > room:
+            yield indices
+            indices, taken = [], 0
+        indices.append(index)
         taken += width
-    yield places
+    yield indices

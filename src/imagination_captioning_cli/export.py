@@ -1,4 +1,4 @@
-"""`imagine export`: folders that are ready for the Hub, and their upload."""
+"""`imagine export`: write folders that are ready for the Hub, and upload them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,12 +12,22 @@ from .dataset_options import Captions, Dataset, Fakes, MissingImages, Seed, load
 from .options import Data, data_sources
 
 app = typer.Typer(
-    no_args_is_help=True, help="Write a folder that is ready for the Hub, and push it if asked."
+    no_args_is_help=True,
+    help="Write a folder that is ready for the Hugging Face Hub, and optionally upload it.",
 )
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write.", show_default=False)]
-Push = Annotated[str | None, typer.Option(metavar="OWNER/NAME", help="Upload it to this repository.")]
-Public = Annotated[bool, typer.Option("--public/--private", help="Who may see the repository.")]
+Push = Annotated[
+    str | None, typer.Option(metavar="OWNER/NAME", help="Upload the export to this Hub repository.")
+]
+Public = Annotated[
+    bool,
+    typer.Option(
+        "--public/--private",
+        help="Create a public or a private repository. Pushing to one that is already public also needs "
+        "--public.",
+    ),
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier export, in DIR and in the repository.")
 ]
@@ -32,7 +42,7 @@ class _Target(NamedTuple):
     overwrite: bool
 
     def checked(self) -> "_Target":
-        """Before the slow part, so that a slip costs no waiting."""
+        """Validate the target before the slow work, so that a mistake fails fast."""
         from imagination_captioning.publishing.upload import check_repository_id
 
         if self.push is not None:
@@ -57,13 +67,17 @@ class _Target(NamedTuple):
 def model(
     folder: Folder,
     model: Annotated[
-        str | None, typer.Option(help="A captioner or a scorer: a preset's name, a folder or a Hub id.")
+        str | None,
+        typer.Option(
+            help="The captioner or scorer to export: a preset, a folder or a Hub id. Default: the default "
+            "captioner."
+        ),
     ] = None,
     push: Push = None,
     public: Public = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """A captioner with its card, and the code that runs it where this package is not installed."""
+    """Export a captioner or a scorer with its card. A captioner includes the code to run it on its own."""
     with one_line_errors():
         from imagination_captioning.publishing.model import write_model
 
@@ -83,11 +97,16 @@ def dataset(
     push: Push = None,
     public: Public = False,
     have_rights: Annotated[
-        bool, typer.Option("--have-rights", help="You have the right to pass on its ArtEmis or Flickr data.")
+        bool,
+        typer.Option(
+            "--have-rights",
+            help="Confirm that you may redistribute the dataset's ArtEmis or Flickr data. --push needs this "
+            "if it contains any.",
+        ),
     ] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """IdC-II or IdC-I as Parquet files with the full card, which load_dataset(DIR) reads on its own."""
+    """Export IdC-II or IdC-I as Parquet files with the full dataset card, for load_dataset(DIR)."""
     with data_sources(data) as specs:
         from imagination_captioning.publishing.dataset import restricted_sources, write_dataset
 
@@ -107,13 +126,14 @@ def metric(
     push: Annotated[
         str | None,
         typer.Option(
-            metavar="OWNER[/METRIC]", help="Upload that metric's Space, or with OWNER alone all six."
+            metavar="OWNER[/METRIC]",
+            help="Upload one metric's Space to OWNER/METRIC, or all six with OWNER alone.",
         ),
     ] = None,
     public: Public = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """A Space for each of the six metrics, in DIR/METRIC: a script for evaluate.load, an app and a card."""
+    """Export a Space for each of the six metrics to DIR/METRIC, with an evaluate.load script and an app."""
     with one_line_errors():
         from imagination_captioning.hub import METRICS
         from imagination_captioning.publishing.spaces import write_metric
@@ -138,13 +158,16 @@ def metric(
 def space(
     folder: Folder,
     model: Annotated[
-        str | None, typer.Option(help="The captioner to show: a preset's name, a folder or a Hub id.")
+        str | None,
+        typer.Option(
+            help="The demo's captioner: a preset, a folder or a Hub id. Default: the default captioner."
+        ),
     ] = None,
     push: Push = None,
     public: Public = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """The Gradio demo, with its card, its requirements and our wheel."""
+    """Export the Gradio demo as a Space, with a captioner and this package's wheel."""
     with one_line_errors():
         from imagination_captioning.publishing.spaces import write_space
 

@@ -20,7 +20,7 @@ app.command()(demo.demo)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
 
-evaluate = typer.Typer(no_args_is_help=True, help="Compare metrics, or captioners.")
+evaluate = typer.Typer(no_args_is_help=True, help="Compare metrics or captioners on a test set.")
 evaluate.command()(evaluate_metrics.metrics)
 evaluate.command()(evaluate_captions.captions)
 app.add_typer(evaluate, name="evaluate")

@@ -15,17 +15,19 @@ Data = Annotated[
     list[str] | None,
     typer.Option(
         metavar="CONFIG[:DIR]",
-        help="sample (the default), artemis, coco, flickr30k, flickr8k, vizwiz, custom, vivid or all, "
-        "and its folder. May be repeated.",
+        help="A data source and its folder. CONFIG is sample (the default), artemis, coco, flickr30k, "
+        "flickr8k, vizwiz, custom, vivid or all. May be repeated.",
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-Device = Annotated[str | None, typer.Option(help="Default: cuda if there is one, else cpu.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON Lines.")]
+Device = Annotated[
+    str | None, typer.Option(help="The device to run on. Default: cuda if there is a GPU, or else cpu.")
+]
 
 
 @contextmanager
 def data_sources(data: list[str] | None) -> Iterator[list["DataSpec"]]:
-    """The parsed `--data`, with each error and each warning as one line."""
+    """Yield the parsed `--data`. Inside the block, each error and warning is printed as one line."""
     with one_line_errors():
         import datasets
 

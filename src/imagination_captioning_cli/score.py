@@ -1,4 +1,4 @@
-"""`imagine score`: CScorer's verdict on captions, and the three parts that it comes from."""
+"""`imagine score`: CScorer's score for each caption, with its subject, predicate and grammar parts."""
 
 import json
 from pathlib import Path
@@ -31,21 +31,32 @@ def score(
     inputs: Annotated[
         list[str],
         typer.Argument(
-            metavar="PICTURE CAPTION... | FILE [FOLDER]",
-            help="A picture and its captions, or a captions file and the folder of its pictures.",
+            metavar="IMAGE CAPTION... | FILE [FOLDER]",
+            help="An image and its captions, or a caption file and the folder of its images.",
             show_default=False,
         ),
     ],
     model: Annotated[
         str | None,
-        typer.Option(help="A trained scorer or a captioner: a preset's name, a folder or a Hub id."),
+        typer.Option(
+            help="A trained scorer, or a captioner whose scorer to use: a preset, a folder or a Hub id. "
+            "Default: the bundled CScorer."
+        ),
     ] = None,
     column: Annotated[
-        str | None, typer.Option("--column", "-c", help="The file's column of captions.")
+        str | None, typer.Option("--column", "-c", help="The caption file's column of captions.")
     ] = None,
-    id_column: Annotated[str | None, typer.Option(help="The file's column that names the picture.")] = None,
+    id_column: Annotated[
+        str | None, typer.Option(help="The caption file's column that names the image.")
+    ] = None,
     device: Device = None,
-    dtype: Annotated[str, typer.Option(help="float32, bfloat16 or float16.")] = "float32",
+    dtype: Annotated[
+        str,
+        typer.Option(
+            help="The scorer's dtype: float32, bfloat16 or float16. The last two change the scores by "
+            "rounding."
+        ),
+    ] = "float32",
     as_json: AsJson = False,
 ) -> None:
     """Score captions against their images, from 0 to 1, and show which part of a caption is weak."""
@@ -83,7 +94,7 @@ def score(
 
 
 def _file_and_folder(inputs: list[str]) -> tuple[Path, Path] | None:
-    """The captions and the folder of their images, or None where the inputs are an image and captions."""
+    """Return the caption file and the image folder, or None if the inputs are an image and its captions."""
     first, *rest = (Path(text) for text in inputs)
     if not (first.suffix.lower() in _CAPTION_FILES or first.is_dir()):
         if not rest:

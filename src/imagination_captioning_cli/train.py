@@ -1,4 +1,4 @@
-"""`imagine train`: its arguments, and what it says while it runs."""
+"""The arguments and progress messages of `imagine train`."""
 
 import json
 import os
@@ -11,7 +11,10 @@ import typer
 from .console import printable, tell, track
 from .options import AsJson, Data, data_sources
 
-app = typer.Typer(no_args_is_help=True, help="Train a model. If it is stopped, the same command goes on.")
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Train a captioner or a scorer. To resume an interrupted run, repeat the command.",
+)
 
 
 def _in_panel(panel: str) -> Any:
@@ -22,26 +25,36 @@ def _in_panel(panel: str) -> Any:
 
 
 _run, _loop, _heads, _pool, _loss, _model, _paper = map(
-    _in_panel, ("Run", "Optimiser", "Heads", "Examples", "Loss", "Model", "The preset paper")
+    _in_panel, ("Run", "Optimiser", "Heads", "Examples", "Loss", "Model", "The paper preset")
 )
 
 _Output = Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write.")]
 _Config = Annotated[
-    Path | None, typer.Option(help="YAML, JSON or TOML with any of these settings. A flag overrides it.")
+    Path | None,
+    typer.Option(help="A YAML, JSON or TOML file with any of these settings. A flag overrides the file."),
 ]
-_Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace another run's output.")]
+_Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a different run in the output folder.")
+]
 _Cache = Annotated[Path | None, _run("The feature cache's folder. Default: one under HF_HOME.")]
-_Cpu = Annotated[bool | None, _run("Use no GPU.", "--cpu")]
-_ReportTo = Annotated[list[str] | None, _run("A tracker, such as tensorboard. May be repeated.")]
-_SaveEvery = Annotated[int | None, _run("Steps between the states that a stopped run resumes from.")]
-_ValidateEvery = Annotated[int | None, _run("Steps between validations. Default: an epoch.")]
-_Seed = Annotated[int | None, _run("For the first weights, the batches and dropout.")]
-_Epochs = Annotated[int | None, _loop("Passes over the examples.")]
-_MaxSteps = Annotated[int | None, _loop("Train for this many steps, in place of --epochs.")]
-_BatchSize = Annotated[int | None, _loop("Examples a step, over all ranks together.")]
-_LearningRate = Annotated[float | None, _loop("AdamW's, at its peak.")]
-_WeightDecay = Annotated[float | None, _loop("AdamW's.")]
-_Schedule = Annotated[str | None, _loop("cosine, after a warm-up, or constant.")]
+_Cpu = Annotated[bool | None, _run("Train on the CPU even if there is a GPU.", "--cpu")]
+_ReportTo = Annotated[
+    list[str] | None, _run("An accelerate tracker to log to, such as tensorboard. May be repeated.")
+]
+_SaveEvery = Annotated[
+    int | None, _run("Steps between saves of the state that an interrupted run resumes from.")
+]
+_ValidateEvery = Annotated[int | None, _run("Steps between validations. Default: one epoch.")]
+_Seed = Annotated[int | None, _run("The random seed for initial weights, batches and dropout.")]
+_Epochs = Annotated[int | None, _loop("The number of passes over the training data.")]
+_MaxSteps = Annotated[int | None, _loop("Train for this many steps, instead of --epochs.")]
+_BatchSize = Annotated[
+    int | None,
+    _loop("The size of one step, summed over all processes: images for a captioner, examples for a scorer."),
+]
+_LearningRate = Annotated[float | None, _loop("AdamW's peak learning rate.")]
+_WeightDecay = Annotated[float | None, _loop("AdamW's weight decay.")]
+_Schedule = Annotated[str | None, _loop("The learning rate schedule: cosine (with a warm-up) or constant.")]
 
 
 @app.command()
@@ -49,9 +62,12 @@ def scorer(
     data: Data = None,
     output: _Output = None,
     config: _Config = None,
-    recipe: Annotated[str | None, typer.Option(help="default, or paper for the published settings.")] = None,
+    recipe: Annotated[
+        str | None,
+        typer.Option(help="The set of default settings: default, or paper for the published ones."),
+    ] = None,
     start_from: Annotated[
-        str | None, typer.Option("--from", help="A scorer to go on from: cscorer, a folder or a Hub id.")
+        str | None, typer.Option("--from", help="A scorer to fine-tune: cscorer, a folder or a Hub id.")
     ] = None,
     overwrite: _Overwrite = False,
     as_json: AsJson = False,
@@ -67,30 +83,68 @@ def scorer(
     learning_rate: _LearningRate = None,
     weight_decay: _WeightDecay = None,
     schedule: _Schedule = None,
-    dual_encoder: Annotated[str | None, _heads("A CLIP or SigLIP: a Hub id or a folder.")] = None,
-    heads: Annotated[int | None, _heads("3, or an ablation: 2 (2MLP), 1 (1MLP) or 0 (plain cosine).")] = None,
-    hidden_size: Annotated[int | None, _heads("The width inside a head.")] = None,
-    residual: Annotated[bool | None, _heads("Add to the caption's embedding, or else replace it.")] = None,
-    token_states: Annotated[bool | None, _heads("Read the tokens' states beside the embedding.")] = None,
-    dropout: Annotated[float | None, _heads("Inside the heads.")] = None,
-    paper_share: Annotated[float | None, _pool("The share of similes that get the paper's fakes.")] = None,
-    hard_share: Annotated[float | None, _pool("The share that get hard fakes.")] = None,
-    literal_captions: Annotated[int | None, _pool("The most literal captions to take from a source.")] = None,
+    dual_encoder: Annotated[
+        str | None, _heads("The frozen backbone: any CLIP or SigLIP, as a Hub id or a folder.")
+    ] = None,
+    heads: Annotated[
+        int | None,
+        _heads(
+            "The number of heads: 3 (subject, predicate and grammar penalty), 2 (no penalty, 2MLP), 1 "
+            "(1MLP) or 0 (plain cosine similarity)."
+        ),
+    ] = None,
+    hidden_size: Annotated[int | None, _heads("The hidden width of each head.")] = None,
+    residual: Annotated[
+        bool | None,
+        _heads("Whether a head adds a correction to the caption's embedding, rather than replacing it."),
+    ] = None,
+    token_states: Annotated[
+        bool | None, _heads("Whether the heads also read the text encoder's per-token hidden states.")
+    ] = None,
+    dropout: Annotated[float | None, _heads("The dropout inside each head.")] = None,
+    paper_share: Annotated[
+        float | None, _pool("The share of similes that get the paper's kind of negative samples.")
+    ] = None,
+    hard_share: Annotated[float | None, _pool("The share of similes that get hard negative samples.")] = None,
+    literal_captions: Annotated[
+        int | None, _pool("The maximum number of literal captions to take from each source.")
+    ] = None,
     mistake_share: Annotated[
-        float | None, _pool("The share of all captions that get a hard grammar mistake.")
+        float | None,
+        _pool("The share of all captions that get a negative sample with a hard grammar mistake."),
     ] = None,
-    logit_scale: Annotated[float | None, _loss("What a score is multiplied by, to be a logit.")] = None,
-    loss_gamma: Annotated[float | None, _loss("The penalty's weight in the loss's combined score.")] = None,
-    blame_weight: Annotated[float | None, _loss("Of the term that makes the wrong half score lower.")] = None,
+    logit_scale: Annotated[float | None, _loss("The factor that turns scores into logits.")] = None,
+    loss_gamma: Annotated[
+        float | None, _loss("The grammar penalty's weight in the score during training.")
+    ] = None,
+    blame_weight: Annotated[
+        float | None,
+        _loss(
+            "The weight of the loss term that teaches the scorer which half of a negative sample is wrong."
+        ),
+    ] = None,
     mask_same_picture: Annotated[
-        bool | None, _loss("Never count a picture's other captions as wrong.")
+        bool | None, _loss("Never use an image's other captions as negatives for it.")
     ] = None,
-    gamma: Annotated[float | None, _loss("The penalty's weight in a score. Default: fitted.")] = None,
+    gamma: Annotated[
+        float | None,
+        _loss(
+            "The grammar penalty's weight in the finished scorer's score. Default: fitted on the "
+            "validation data."
+        ),
+    ] = None,
     dtype: Annotated[
-        str | None, _run("The frozen backbone's: float32 (the default), bfloat16 or auto.")
+        str | None,
+        _run(
+            "The frozen backbone's dtype: float32 (the default), bfloat16, or auto for bfloat16 where "
+            "the hardware supports it."
+        ),
     ] = None,
 ) -> None:
-    """Train CScorer's heads, and fit its gamma and its map on validation. docs/train.md has the defaults."""
+    """Train a CScorer, the learned metric for similes, and calibrate it on the validation data.
+
+    The defaults are listed in docs/train.md.
+    """
     flags = dict(locals())
     with data_sources(data):
         from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
@@ -103,9 +157,11 @@ def captioner(
     data: Data = None,
     output: _Output = None,
     config: _Config = None,
-    preset: Annotated[str | None, typer.Option(help="The kind of model: default, or paper.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="The architecture: default, or paper for the published one.")
+    ] = None,
     start_from: Annotated[
-        str | None, typer.Option("--from", help="A captioner to go on from: default, a folder or a Hub id.")
+        str | None, typer.Option("--from", help="A captioner to fine-tune: default, a folder or a Hub id.")
     ] = None,
     overwrite: _Overwrite = False,
     as_json: AsJson = False,
@@ -123,34 +179,65 @@ def captioner(
     schedule: _Schedule = None,
     trunk: Annotated[
         str | None,
-        _model("A Hub id or a folder, in place of SmolVLM-256M or of paper's SigLIP.", "--trunk", "--tower"),
+        _model(
+            "The backbone, as a Hub id or a folder. Default: SmolVLM-256M, or SigLIP base as the paper "
+            "preset's vision tower.",
+            "--trunk",
+            "--tower",
+        ),
     ] = None,
-    generators: Annotated[int | None, _model("2, or 1 for 1GEN: one decoder for both styles.")] = None,
-    decoding: Annotated[str | None, _model("guarded, or plain: the paper's greedy decoding.")] = None,
-    rank: Annotated[int | None, _model("Of each decoder's adapter.")] = None,
-    scorer: Annotated[str | None, _model("The selector's: cscorer, a preset, a folder or a Hub id.")] = None,
+    generators: Annotated[
+        int | None, _model("The number of decoders: 2 (one for each style), or 1 for both styles (1GEN).")
+    ] = None,
+    decoding: Annotated[
+        str | None,
+        _model("The checkpoint's decoding rules: guarded, or plain for the paper's greedy decoding."),
+    ] = None,
+    rank: Annotated[int | None, _model("The rank of each decoder's low-rank adapter.")] = None,
+    scorer: Annotated[
+        str | None,
+        _model(
+            "The scorer that is copied into the checkpoint to score its similes: cscorer, a preset, a "
+            "folder or a Hub id."
+        ),
+    ] = None,
     simile_share: Annotated[
-        float | None, _model("The share of validation pictures to which the threshold gives the simile.")
+        float | None, _model("Set the threshold so that this share of validation images get the simile.")
     ] = None,
-    width: Annotated[int | None, _paper("Of each decoder.")] = None,
-    layers: Annotated[int | None, _paper("Of each decoder.")] = None,
-    vocabulary_size: Annotated[int | None, _paper("The most words to learn, the commonest first.")] = None,
+    width: Annotated[int | None, _paper("The width of each decoder.")] = None,
+    layers: Annotated[int | None, _paper("The number of layers in each decoder.")] = None,
+    vocabulary_size: Annotated[
+        int | None, _paper("How many of the most frequent training words to keep in the vocabulary.")
+    ] = None,
     train_tower: Annotated[
-        bool | None, _paper("Train the vision tower too, and keep it in the checkpoint.")
+        bool | None, _paper("Train the vision tower too, and save it in the checkpoint.")
     ] = None,
-    tower_learning_rate: Annotated[float | None, _paper("The tower's, at its peak.")] = None,
-    limit: Annotated[int | None, _pool("The most training pictures, drawn by lot.")] = None,
+    tower_learning_rate: Annotated[float | None, _paper("The vision tower's peak learning rate.")] = None,
+    limit: Annotated[
+        int | None, _pool("The maximum number of training images, as a seeded random sample.")
+    ] = None,
     curate: Annotated[
-        bool | None, _pool("From public sources, take only similes that compare to a thing, and no moods.")
+        bool | None,
+        _pool(
+            "Filter public datasets: keep only short similes that compare one thing to another, and "
+            "drop ArtEmis's literal captions, which describe feelings."
+        ),
     ] = None,
     same_pictures: Annotated[
-        bool | None, _pool("Every --data after the first only adds captions to the first one's pictures.")
+        bool | None, _pool("Use only the images of the first --data. The others just add captions for them.")
     ] = None,
     dtype: Annotated[
-        str | None, _run("The frozen backbones': auto (the default), float32 or bfloat16.")
+        str | None,
+        _run(
+            "The frozen backbones' dtype: float32, bfloat16, or auto (the default) for bfloat16 where "
+            "the hardware supports it."
+        ),
     ] = None,
 ) -> None:
-    """Train the literal and the imaginative decoder, and fit the threshold. See docs/train.md."""
+    """Train a captioner's literal and imaginative decoders, and fit its threshold.
+
+    The defaults are listed in docs/train.md.
+    """
     flags = dict(locals())
     with data_sources(data):
         from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
@@ -165,14 +252,14 @@ def _train(
     from imagination_captioning.training.loop import best_of
 
     settings = resolve(config, **flags)
-    speaks = os.environ.get("RANK", "0") == "0"
+    is_main = os.environ.get("RANK", "0") == "0"
     history = train(
         settings,
         overwrite=overwrite,
-        track=track if speaks else untracked,
+        track=track if is_main else untracked,
         on_validation=lambda figures: tell(_in_words(figures)),
     )
-    if speaks:
+    if is_main:
         best = best_of(history)
         summary = printable(f"{settings.output} holds the best checkpoint: {_in_words(best)}")
         print(json.dumps({"output": settings.output, **best}) if as_json else summary)

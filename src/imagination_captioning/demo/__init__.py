@@ -1,4 +1,4 @@
-"""The Gradio apps: the demo, with one file for each tab, and the metrics' own. See docs/demo.md."""
+"""The Gradio apps: the demo, with one file per tab, and the app of a metric's Space. See docs/demo.md."""
 
 from importlib.util import find_spec
 

@@ -18,7 +18,10 @@ _TITLE = "Imagination captioning"
 
 
 def build_app(model: str | None = None, device: str | None = None, dtype: str = "auto") -> gr.Blocks:
-    """`model` is a preset's name, a folder or a Hub id. The Score tab uses its CScorer, or else ours."""
+    """Build the demo for `model`, which is a preset, a folder or a Hub id.
+
+    The Score tab uses that captioner's CScorer if it has one, and the bundled CScorer otherwise.
+    """
     captioner = load_captioner(model, device, dtype)
     scorer = model if captioner.config.scorer_kind == "cscorer" else None
     with new_app(_TITLE) as app:

@@ -17,8 +17,8 @@ from .views import render
 
 MAX_FILES = 12
 
-# A lane of its own, so that a long audit holds up no one's image.
-_LANE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1, "preprocess": False}
+# Audits have their own queue, so that a long one does not delay captioning and scoring.
+_QUEUE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1, "preprocess": False}
 _HINT = "Upload a captioner's output to see its stutters, its repeats and how thin its vocabulary is."
 _COLUMNS = {
     "Column of captions": 'For several systems in one file, part them with ";".',
@@ -49,9 +49,9 @@ def audit_tab() -> None:
     result = gr.HTML(render("hint", _HINT), elem_id="audit-result")
 
     inputs = [captions, references, *columns]
-    auditing.click(lambda *given: _report(audit(*given)), inputs, result, **_LANE, **PAGE_ONLY)
-    sampling.click(_sample_report, outputs=result, **_LANE, **PAGE_ONLY)
-    gr.Button(visible=False).click(audit, inputs, gr.JSON(visible=False), api_name="audit", **_LANE)
+    auditing.click(lambda *given: _report(audit(*given)), inputs, result, **_QUEUE, **PAGE_ONLY)
+    sampling.click(_sample_report, outputs=result, **_QUEUE, **PAGE_ONLY)
+    gr.Button(visible=False).click(audit, inputs, gr.JSON(visible=False), api_name="audit", **_QUEUE)
 
 
 @explained()
@@ -62,7 +62,7 @@ def audit(
     reference_column: str = "",
     id_column: str = "",
 ) -> dict[str, Any]:
-    """Audit each file of captions as one system. Gives the JSON of `imagine audit`."""
+    """Audit each caption file as one system. Returns the JSON that `imagine audit --json` prints."""
     systems, humans = ([uploaded_file(upload) for upload in each or []] for each in (captions, references))
     if not systems:
         raise ValueError("Upload a file of captions first.")
@@ -83,7 +83,7 @@ def audit(
         )
     except MissingColumnError as error:
         raise ValueError(f'{error}. Choose one under "Name the columns".') from None
-    # Where the server keeps an upload is not its user's business.
+    # Do not reveal where the server stores uploads.
     for system in result["systems"]:
         system["file"] = Path(system["file"]).name
     if humans:
@@ -100,7 +100,7 @@ def _named(column: str | None) -> list[str]:
 
 
 def _numbered(files: list[Path]) -> list[str]:
-    """Two runs often write the same file name, and an upload's folder cannot tell them apart."""
+    """Return numbered names if file names repeat, since upload folders cannot tell the systems apart."""
     stems = [file.stem for file in files]
     return [] if len(set(stems)) == len(stems) else [f"{n}: {stem}" for n, stem in enumerate(stems, 1)]
 
@@ -111,6 +111,6 @@ def _sample_report() -> str:
 
 def _report(result: dict[str, Any]) -> str:
     page = audit_page(result).encode(errors="replace")
-    # Without this base, a link within the framed page would load the whole app there.
+    # Without this <base>, a link within the report would load the whole app inside the iframe.
     framed = page.decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
     return render("report", framed, base64.b64encode(page).decode())

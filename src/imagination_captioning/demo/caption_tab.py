@@ -1,4 +1,4 @@
-"""The Caption tab: both captions of an image, the other similes, and the choice that a threshold makes."""
+"""The Caption tab: an image's two captions, the other candidate similes, and the threshold slider."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,15 +10,15 @@ from ..selector import Caption, Proposal, select
 from ..settings import MAX_SUBJECT_CHARACTERS, Settings, check_number
 from .image_box import ImageBox, open_image
 from .messages import explained
-from .serving import MODEL_LANE, PAGE_ONLY
+from .serving import MODEL_QUEUE, PAGE_ONLY
 from .uploads import Upload
 from .views import render
 
-MAX_CANDIDATES = 16  # others are waiting
+MAX_CANDIDATES = 16  # a low limit, because other users wait in the same queue
 
 
 class Written(NamedTuple):
-    """All that the model gave for one user's image, so that the choice can be made again without it."""
+    """The model's output for one user's image, kept so that a new threshold needs no new model run."""
 
     proposal: Proposal
     settings: Settings
@@ -29,7 +29,7 @@ def caption_tab(model: ImaginationModel) -> None:
 
     @explained()
     def caption(picture: Upload) -> Caption:
-        """Caption an image. Gives the dict of pipeline("imagination-captioning")."""
+        """Caption an image. Returns the same dict as pipeline("imagination-captioning")."""
         return model.caption([model.prepare(open_image(picture))])[0][0]
 
     @explained()
@@ -81,15 +81,15 @@ def caption_tab(model: ImaginationModel) -> None:
             written,
             preprocess=False,
             show_progress_on=result,
-            trigger_mode="multiple",  # or a second sample would get the first one's captions
-            **MODEL_LANE,
+            trigger_mode="multiple",  # otherwise a second sample would get the first one's captions
+            **MODEL_QUEUE,
             **PAGE_ONLY,
         ).then(**show)
-    # So that a bad image never stands beside the captions of the one before.
+    # Clear the result, so that an unreadable image is never shown with the previous image's captions.
     gr.on([image.input.upload, image.input.clear], **forget)
     threshold.change(**show, trigger_mode="always_last")
     gr.Button(visible=False).click(
-        caption, image.input, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_LANE
+        caption, image.input, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_QUEUE
     )
 
 
@@ -98,11 +98,11 @@ def _forget() -> tuple[None, str, str]:
 
 
 def _show(written: Written | None, threshold: float | None) -> tuple[str, str]:
-    """The two captions, and the other candidates."""
+    """Return the HTML of the two captions, and the HTML of the other candidates."""
     if written is None:
         return render("hint", "Drop a picture or click a sample, and its captions appear here."), ""
     proposal, settings = written
-    threshold = min(max(threshold or 0, 0), 1)  # while a user types in the slider's box, it may hold anything
+    threshold = min(max(threshold or 0, 0), 1)  # the slider's box may be empty or out of range mid-typing
     tried = settings.num_candidates
     best, *rest = select(proposal, replace(settings, threshold=threshold, num_return_sequences=tried))
     others = {each["imaginative"]: each for each in rest if each["imaginative"] != best["imaginative"]}

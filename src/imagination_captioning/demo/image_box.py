@@ -1,7 +1,7 @@
-"""The box that takes an image.
+"""The image input that the apps share.
 
-Its events pass `preprocess=False`, because Gradio's own reader blackens transparency, clips 16 bits, and
-says nothing of why a file is bad.
+Its events pass `preprocess=False`, because Gradio's own image reader turns transparency black, clips 16-bit
+images, and does not say why a file is unreadable.
 """
 
 import base64
@@ -20,7 +20,7 @@ _BROWSERS_SHOW = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", "
 
 
 class ImageBox:
-    """An upload, with the sample images under it."""
+    """An image upload box, with the sample images under it."""
 
     def __init__(self, name: str) -> None:
         self.input = gr.Image(
@@ -40,7 +40,7 @@ class ImageBox:
             elem_id=f"{name}-samples",
             **PAGE_ONLY,
         )
-        # A listener can follow each of these.
+        # Call `sampled` or `uploaded` to chain an event listener after that event.
         self.sampled = samples.load_input_event.then
         self.uploaded = self.input.upload(
             _shown, self.input, self.input, preprocess=False, **PAGE_ONLY
@@ -57,5 +57,5 @@ def open_image(upload: Upload | None) -> Image.Image:
 
 @explained()
 def _shown(upload: Upload) -> Any:
-    """Browsers show no HEIC or TIFF, so the box gets what the model will see."""
+    """Replace an upload that browsers cannot display, such as HEIC or TIFF, with the decoded image."""
     return gr.skip() if uploaded_file(upload).suffix.lower() in _BROWSERS_SHOW else open_image(upload)

@@ -1,4 +1,4 @@
-"""Tell each user of the errors and warnings that their own input caused."""
+"""Show each user the errors and warnings that their own input caused."""
 
 import html
 import warnings
@@ -16,7 +16,7 @@ _has_a_user = ContextVar("has_a_user", default=False)
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Around an event's work, or as its decorator. Gradio would show "Error", and no more."""
+    """Show an event's input errors to its user, instead of Gradio's bare "Error". Also a decorator."""
     token = _has_a_user.set(True)
     try:
         yield
@@ -29,19 +29,19 @@ def explained() -> Iterator[None]:
 
 
 def show_warnings_to_their_users() -> None:
-    """For the whole process, since `warnings.catch_warnings` would give one thread's to another."""
+    """Install a process-wide warning hook, since `warnings.catch_warnings` would mix up threads' warnings."""
     print_warning = warnings.showwarning
 
-    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+    def show(message: Warning | str, category: type[Warning], *location: Any) -> None:
         if category is UserWarning and _has_a_user.get():
             gr.Warning(_as_text(message), duration=20)
         else:
-            print_warning(message, category, *place)
+            print_warning(message, category, *location)
 
     warnings.showwarning = show  # type: ignore[assignment]
     warnings.filterwarnings("always", category=UserWarning, module=r"imagination_captioning\.")
 
 
 def _as_text(message: object) -> str:
-    """Gradio shows a message as HTML."""
+    """Remove upload folders from a message and escape it, since Gradio renders messages as HTML."""
     return html.escape(without_folders(str(message)), quote=False)

@@ -1,4 +1,4 @@
-"""The app of a metric's Space: a form over `evaluate.load`. The widget that comes with evaluate is broken."""
+"""The app of a metric's Space: a form that calls the metric. It replaces evaluate's own, broken widget."""
 
 import inspect
 from itertools import zip_longest
@@ -12,7 +12,7 @@ from ..metrics.image_metric import ImageMetric
 from .image_box import ImageBox, open_image
 from .messages import explained
 from .score_tab import MAX_CAPTIONS
-from .serving import MODEL_LANE, new_app, serve
+from .serving import MODEL_QUEUE, new_app, serve
 from .typed_text import typed_captions, typed_lines
 from .uploads import Upload
 
@@ -28,14 +28,17 @@ _EXAMPLE = {
 
 
 def build_metric_app(script: Path) -> gr.Blocks:
-    """`script` is the one that `evaluate.load` finds in the Space."""
+    """Build the app for the Space's metric script, which is the file that `evaluate.load` reads."""
     metric = evaluate.load(str(script), keep_in_memory=True)
     sees_images = isinstance(metric, ImageMetric)
     most = MAX_CAPTIONS if sees_images else MAX_LINES
 
     @explained()
     def compute(predictions: str, references: str = "", picture: Upload | None = None) -> dict[str, Any]:
-        """Captions stand one on each line. A line of references has those of the same line, parted by "|"."""
+        """Compute the metric for predictions, given one per line.
+
+        Each line of references belongs to the prediction on the same line. Separate its references with "|".
+        """
         inputs: dict[str, Any] = {"predictions": typed_captions(predictions, most)}
         if metric.reads_references == "always" or (metric.reads_references != "never" and references):
             inputs = paired(typed_lines(predictions, most), typed_lines(references, most))
@@ -69,13 +72,13 @@ def build_metric_app(script: Path) -> gr.Blocks:
             result,
             preprocess=False,
             api_name="compute",
-            **MODEL_LANE,
+            **MODEL_QUEUE,
         )
     return app
 
 
 def paired(predictions: list[str], references: list[str]) -> dict[str, Any]:
-    """By line. One that is blank in both boxes is spacing."""
+    """Pair predictions with references by line. A line that is blank in both boxes is skipped."""
     pairs = [pair for pair in zip_longest(predictions, references, fillvalue="") if any(pair)]
     if not all(map(all, pairs)):
         raise ValueError("Each prediction needs its references on the same line of the second box.")

@@ -1,4 +1,4 @@
-"""The Score tab: CScorer's three parts for the captions that a user types, and for fakes of them."""
+"""The Score tab: CScorer's score and its three parts, for a user's captions and their negative samples."""
 
 from collections.abc import Callable
 from functools import cache
@@ -16,7 +16,7 @@ from ..data.splits import PAPER_SEED
 from ..metrics.cscorer import Scorer
 from .image_box import ImageBox, open_image
 from .messages import explained
-from .serving import MODEL_LANE, PAGE_ONLY
+from .serving import MODEL_QUEUE, PAGE_ONLY
 from .typed_text import typed_captions
 from .uploads import Upload
 from .views import render
@@ -28,12 +28,12 @@ _HINT = "Choose a picture and type a caption. Its score and the three parts appe
 
 
 def score_tab(load_scorer: Callable[[], Scorer]) -> None:
-    """The scorer is loaded when it is first needed."""
+    """Build the tab. The scorer is loaded on first use."""
     scorer = cache(load_scorer)
 
     @explained()
     def score(picture: Upload | None, captions: str) -> dict[str, Any]:
-        """Score captions, one on each line, against an image. Gives the dict of evaluate.load("cscorer")."""
+        """Score captions, one per line, against an image. Returns the result of the cscorer metric."""
         lines = typed_captions(captions, MAX_CAPTIONS)
         return scorer()(lines, [open_image(picture)] * len(lines))
 
@@ -65,29 +65,29 @@ def score_tab(load_scorer: Callable[[], Scorer]) -> None:
             result = gr.HTML(render("hint", _HINT), elem_id="score-result")
 
     inputs: dict[str, Any] = {"inputs": [image.input, captions], "preprocess": False}
-    scoring.click(show, outputs=result, **inputs, **MODEL_LANE, **PAGE_ONLY)
-    faking.click(show_with_fakes, outputs=result, **inputs, **MODEL_LANE, **PAGE_ONLY)
+    scoring.click(show, outputs=result, **inputs, **MODEL_QUEUE, **PAGE_ONLY)
+    faking.click(show_with_fakes, outputs=result, **inputs, **MODEL_QUEUE, **PAGE_ONLY)
     image.sampled(_suggest, outputs=captions, **inputs, **PAGE_ONLY)
     image.input.change(lambda: render("hint", _HINT), outputs=result, show_progress="hidden", **PAGE_ONLY)
     gr.Button(visible=False).click(
-        score, outputs=gr.JSON(visible=False), api_name="score", **inputs, **MODEL_LANE
+        score, outputs=gr.JSON(visible=False), api_name="score", **inputs, **MODEL_QUEUE
     )
 
 
 def three_fakes(caption: str, image_name: str = "") -> Fakes:
-    """As IdC-II's `hard` ones, with halves that the other sample images' similes lend."""
+    """Return three `hard` negative samples, borrowing a subject and a predicate from the sample similes."""
     own = CaptionedImage("custom", image_name, None)
     own.add(caption)
     if not (rows := own.rows("imaginative")):
         raise ValueError('Fakes are made from a simile, such as "The cat looks like a tiger". Put one first.')
-    # Among so few donors, only the same keyword keeps a verb's number.
+    # With so few donors, try those with the same keyword first, so that subject and verb agree in number.
     alike = [simile for simile in _sample_similes() if simile.keyword == rows[0].keyword]
     attempts = (hard_fakes([*rows, *donors], Random(caption))[0] for donors in (alike, _sample_similes()))
     return next(filter(None, attempts))
 
 
 def _suggest(image: Upload, captions: str | None) -> str:
-    """A simile of the sample, unless the user has typed their own."""
+    """Return one of the sample image's similes, unless the user has typed their own captions."""
     similes = _sample_similes()
     if captions and captions not in (simile.caption for simile in similes):
         return captions

@@ -1,4 +1,4 @@
-"""What all our apps share: their look, their limits, and that they tell no one of their use."""
+"""What all the apps share: the theme, the limits, and the settings that turn telemetry off."""
 
 import os
 import subprocess
@@ -15,9 +15,9 @@ from .uploads import MAX_UPLOAD_MEGABYTES
 
 MAX_WAITING = 100
 
-# Events that use a model wait for each other: it fills the cores, and is not made for two threads.
-MODEL_LANE: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
-# Events of the page alone, which are no part of the API.
+# Events that use a model run one at a time, because a model uses every core and is not thread-safe.
+MODEL_QUEUE: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
+# For events that only the page uses, to keep them out of the API.
 PAGE_ONLY: dict[str, Any] = {"api_visibility": "private"}
 
 _UPLOAD_SECONDS = 3600
@@ -28,7 +28,7 @@ def new_app(title: str) -> gr.Blocks:
 
 
 def serve(app: gr.Blocks, **options: Any) -> str:
-    """`app.launch(**options)`, which blocks unless told not to. Gives the address."""
+    """Call `app.launch(**options)`, which blocks by default, and return the app's address."""
     _fetch_parser_on_the_hub()
     show_warnings_to_their_users()
     app.queue(max_size=MAX_WAITING)
@@ -47,7 +47,7 @@ def serve(app: gr.Blocks, **options: Any) -> str:
 
 
 def _theme() -> gr.themes.Base:
-    """Soft's fonts are served from here. Its hints, labels and edges are too pale, so they are darkened."""
+    """Return the Soft theme, whose fonts are served locally, with darker hints, labels and borders."""
     return gr.themes.Soft(primary_hue="violet", neutral_hue="slate").set(
         body_text_color_subdued="*neutral_600",
         block_border_width="1px",
@@ -60,6 +60,6 @@ def _theme() -> gr.themes.Base:
 
 
 def _fetch_parser_on_the_hub() -> None:
-    """spaCy's model is not on PyPI, and no one is there to download it. Without it, a page says so."""
+    """On the Hub, download spaCy's model, which is not on PyPI. If that fails, the page reports it."""
     if os.environ.get("SPACE_ID") and find_spec("spacy") and not find_spec(DEFAULT_MODEL):
         subprocess.run([sys.executable, "-m", "spacy", "download", DEFAULT_MODEL], check=False)

@@ -1,10 +1,10 @@
-"""Captions as a user types them: one on each line."""
+"""Parse the captions that a user types, one per line."""
 
 MAX_LINE_CHARACTERS = 2000
 
 
 def typed_lines(text: str | None, most: int) -> list[str]:
-    """Blank lines too, since a line may be paired with the same one of another box."""
+    """Return the lines, including blank ones, since they may be paired by position with another box's."""
     lines = [line.strip() for line in (text or "").rstrip().splitlines()]
     if len(lines) > most:
         raise ValueError(f"That is {len(lines):,} lines, and this page takes {most:,}.")

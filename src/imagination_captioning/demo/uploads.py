@@ -1,4 +1,4 @@
-"""The files that users upload: their limit, where they lie, and what a message calls them."""
+"""Uploaded files: their size limit, their location, and how messages refer to them."""
 
 import re
 from pathlib import Path
@@ -8,11 +8,14 @@ from gradio.utils import get_upload_folder
 
 MAX_UPLOAD_MEGABYTES = 100
 
-Upload = dict[str, Any]  # what an event with `preprocess=False` gets for a file
+Upload = dict[str, Any]  # a file, as an event with `preprocess=False` receives it
 
 
 def uploaded_file(upload: Upload) -> Path:
-    """The client names the path, and Gradio checks it only if the client also marks it as a file."""
+    """Return an upload's path, which must be inside the upload folder.
+
+    The client supplies the path, and Gradio checks it only if the client also marks it as a file.
+    """
     file = Path(upload["path"]).resolve()
     if not file.is_relative_to(_folder()):
         raise ValueError("That is not an uploaded file. With gradio_client, pass handle_file(PATH).")
@@ -20,7 +23,7 @@ def uploaded_file(upload: Upload) -> Path:
 
 
 def without_folders(message: str) -> str:
-    """With each upload under the name that its user gave it."""
+    """Strip the upload folders from a message, leaving the file names that the user chose."""
     return re.sub(rf"{re.escape(str(_folder()))}[/\\]\w+[/\\]", "", message)
 
 

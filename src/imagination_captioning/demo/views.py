@@ -1,4 +1,4 @@
-"""The pieces of HTML in views.html. Each value is escaped, so that users' text stays text."""
+"""Render the HTML macros in views.html. Values are escaped, so that users' text is never read as HTML."""
 
 from typing import Any
 

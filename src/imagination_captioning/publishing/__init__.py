@@ -1,1 +1,1 @@
-"""Folders that are ready for the Hub, and their upload. See docs/publish.md."""
+"""Write folders that are ready for the Hub, and upload them. See docs/publish.md."""

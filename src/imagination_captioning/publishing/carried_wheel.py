@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-_unpacked = tempfile.TemporaryDirectory()  # until the app ends
+_unpacked = tempfile.TemporaryDirectory()  # deleted when the app exits
 for _wheel in Path(__file__).parent.glob("imagination_captioning-*.whl"):
     with zipfile.ZipFile(_wheel) as _archive:
         _archive.extractall(_unpacked.name)

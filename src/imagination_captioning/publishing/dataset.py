@@ -1,4 +1,4 @@
-"""IdC-I or IdC-II for the Hub: the full card, and the check on sources that may not be passed on."""
+"""Export IdC-I or IdC-II with its full dataset card, and detect sources that may not be redistributed."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,7 +21,7 @@ def write_dataset(folder: Path, configs: Configs, settings: Mapping[str, Any]) -
 
 
 def restricted_sources(configs: Configs) -> list[str]:
-    """By each row's source, since `all` and `vivid` hold others' data under their own names."""
+    """Return the restricted sources in use. Each row is checked, since `all` and `vivid` mix sources."""
     found = {
         name for splits in configs.values() for rows in splits.values() for name in rows.unique("source")
     }

@@ -11,7 +11,7 @@ from pkgutil import iter_modules
 
 
 def flat_modules(entry: Path) -> dict[str, str]:
-    """The source of the top-level module `entry` and of all that it needs, by their new file names."""
+    """Return the source of the top-level module `entry` and its relative imports, by flattened file name."""
     root, waiting = entry.parent, [entry]
     sources: dict[str, str] = {}
     while waiting:
@@ -35,7 +35,7 @@ def _imported_file(node: ast.ImportFrom, importer: Path, root: Path) -> Path:
     package = ".".join(["root", *importer.relative_to(root).parent.parts])
     _, *parts = resolve_name("." * node.level + (node.module or ""), package).split(".")
     path = root.joinpath(*parts)
-    # transformers follows only `from .module import name`, and would silently leave such a module behind.
+    # transformers follows only `from .module import name`, so it would silently miss `from . import module`.
     if {module.name for module in iter_modules([str(path)])} & {alias.name for alias in node.names}:
         raise ValueError(
             f"{importer}, line {node.lineno}: exported code must import names, not whole modules."

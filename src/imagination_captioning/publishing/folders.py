@@ -1,4 +1,4 @@
-"""Put an export in the user's folder, whole and with no harm to what is there."""
+"""Write an export to the user's folder, with no partial files and without harming what is already there."""
 
 import filecmp
 import re
@@ -14,32 +14,32 @@ from ..version import __version__
 
 FORMAT_VERSION = 1
 CARD = "README.md"
-PLACEHOLDER = "THIS/FOLDER"  # in a card's example, until a push puts the Hub id there
+PLACEHOLDER = "THIS/FOLDER"  # stands in a card's example until a push replaces it with the Hub id
 
 _WHEEL_NAME = re.compile(r"imagination_captioning-.+\.whl")
 
 
 class Export(NamedTuple):
-    """The files that an export wrote. Whatever else is in its folder is the user's, and is never uploaded."""
+    """The files that an export wrote. Any other file in its folder is the user's, and is never uploaded."""
 
     folder: Path
     files: list[str]
 
 
 def write_export(folder: Path, write: Callable[[Path], None], *, overwrite: bool) -> Export:
-    """Have `write` fill an empty folder, then move its files into `folder`.
+    """Call `write` on an empty temporary folder, then move its files into `folder`.
 
-    A file that is already the same is no obstacle, so the same command can be run again to push.
+    An identical existing file does not need `overwrite`, so the same command can be run again to push.
     """
     check_destination(folder, overwrite=True)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    # On the folder's own disk, so that a move is atomic.
+    # Stage on the same file system as the folder, so that each move is atomic.
     with tempfile.TemporaryDirectory(
         prefix=".export-", dir=folder if folder.is_dir() else folder.parent
     ) as name:
         staged = Path(name)
         write(staged)
-        # The card names other files, so it goes last.
+        # The card refers to the other files, so it is moved last.
         files = sorted(_files_in(staged), key=lambda file: (file == CARD, file))
         for file in files:
             if (
@@ -58,7 +58,7 @@ def write_export(folder: Path, write: Callable[[Path], None], *, overwrite: bool
 
 
 def outdated(present: list[str], current: list[str]) -> list[str]:
-    """An earlier export's shards and wheel. Their names change, so no new file replaces them."""
+    """Return an earlier export's data shards and wheel. Their names vary, so no new file replaces them."""
     return [
         file
         for file in present
@@ -68,7 +68,7 @@ def outdated(present: list[str], current: list[str]) -> list[str]:
 
 
 def save_card(card: RepoCard, folder: Path, kind: str) -> None:
-    """With the mark by which a later export knows that the folder is its own."""
+    """Save the card with a metadata marker, by which a later export recognises the folder as an export."""
     card.data[MARK] = {"format_version": FORMAT_VERSION, "version": __version__, "export": kind}
     (folder / CARD).write_text(str(card), encoding="utf-8", newline="\n")
 

@@ -1,4 +1,4 @@
-"""A checkpoint for the Hub. A captioner carries the code that runs it where this package is not installed."""
+"""Export a checkpoint for the Hub. A captioner includes the code that runs it without this package."""
 
 import re
 import shutil
@@ -75,7 +75,7 @@ def write_model(folder: Path, model: str | None = None) -> None:
 
 
 def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False) -> ModelCard:
-    """Copy the config and the weights, but not a training's record, which names local folders."""
+    """Copy the config and weights, and return the card. The training record has local paths, so it stays."""
     source = Backbone(find_scorer(model)).fetch()
     config = _config(source, model)
     if only_captioners and not isinstance(config, ImaginationConfig):
@@ -104,7 +104,7 @@ def _config(folder: Path, name: object) -> PreTrainedConfig:
 
 
 def _without_local_paths(fields: dict[str, Any]) -> dict[str, Any]:
-    """transformers records the folder that a config was loaded from, in nested configs too."""
+    """Remove `_name_or_path`, where transformers records the folder it loaded from, in nested configs too."""
     return {
         name: _without_local_paths(value) if isinstance(value, dict) else value
         for name, value in fields.items()
@@ -114,7 +114,7 @@ def _without_local_paths(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _card(source: Path, model: str) -> ModelCard:
     file = source / CARD
-    if not Path(find_scorer(model)).is_dir():  # of a Hub model, only the weights and settings were fetched
+    if not Path(find_scorer(model)).is_dir():  # for a Hub model, only the weights and config were downloaded
         with suppress(EntryNotFoundError):
             file = Path(hf_hub_download(model, CARD, revision=source.name))
     if not file.is_file():

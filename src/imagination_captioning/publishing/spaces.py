@@ -1,4 +1,4 @@
-"""The demo and the metrics as Spaces: a template from spaces/ or hub_metrics/, and our wheel."""
+"""Export the demo and the metrics as Spaces: a template from spaces/ or hub_metrics/, plus our wheel."""
 
 import re
 import shutil
@@ -15,7 +15,7 @@ _UNPACK = "import carried_wheel  # noqa: F401 (it must come first)\n\n"
 
 
 def write_space(folder: Path, model: str | None = None) -> None:
-    """The demo, with its captioner in a folder that a later export can replace."""
+    """Write the demo's Space, with its captioner in `model/`, where a later export can replace it."""
     checkpoint = folder / "model"
     checkpoint.mkdir()
     write_checkpoint(checkpoint, model or DEFAULT_PRESET, only_captioners=True).save(checkpoint / CARD)
@@ -39,7 +39,7 @@ def _write(folder: Path, template: Path, kind: str) -> None:
 
 
 def _requirements(template: str) -> str:
-    """A template asks for the checkout, as in "..[demo]". A Space asks for what that would bring."""
+    """Replace a template's requirement on the checkout, such as "..[demo]", with its pinned dependencies."""
     (extras,) = re.findall(r"^[./]+\[(.+)\]$", template, re.MULTILINE)
     pins = (f"{name}=={version}\n" for name, version in tested_versions(extras.split(",")).items())
     return "".join([f"# What {WHEEL_NAME} needs. app.py unpacks that wheel itself.\n", *pins])

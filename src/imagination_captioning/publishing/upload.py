@@ -1,4 +1,4 @@
-"""Upload an export as one commit, so that a repository never holds half of it."""
+"""Upload an export as one commit, so that a repository never contains a partial export."""
 
 import warnings
 from http import HTTPStatus
@@ -27,7 +27,7 @@ def check_repository_id(name: str) -> None:
 
 
 def push(export: Export, repository: Repository, *, overwrite: bool) -> str:
-    """Upload to a new or empty repository, or with `overwrite` to any. Gives its address."""
+    """Upload to a new or empty repository, or with `overwrite` to any, and return the repository's URL."""
     api = HfApi()
     sources: dict[str, Any] = {file: export.folder / file for file in export.files}
     sources[CARD] = sources[CARD].read_bytes().replace(PLACEHOLDER.encode(), repository.id.encode())
@@ -42,13 +42,13 @@ def push(export: Export, repository: Repository, *, overwrite: bool) -> str:
             commit_message=f"Export from imagination-captioning {__version__}",
             repo_type=repository.kind,
         )
-    except (httpx.HTTPError, ConnectionError, RuntimeError) as error:  # the last wraps a large file's failure
+    except (httpx.HTTPError, ConnectionError, RuntimeError) as error:  # RuntimeError: a large file failed
         raise OSError(f"{repository.id}: {_cause(error)} The export is whole in {export.folder}.") from error
     return commit.commit_url.partition("/commit/")[0]
 
 
 def _prepare(api: HfApi, repository: Repository, overwrite: bool) -> list[str]:
-    """Create the repository, or see that the one which exists may be written to. Gives its files."""
+    """Create the repository, or check that the existing one may be written to. Return its files."""
     is_space = repository.kind == "space"
     try:
         api.create_repo(
@@ -58,7 +58,7 @@ def _prepare(api: HfApi, repository: Repository, overwrite: bool) -> list[str]:
             space_sdk="gradio" if is_space else None,
         )
     except HfHubHTTPError as refusal:
-        # A token that may not create repositories may yet write to this one.
+        # A token that cannot create repositories may still be able to write to this one.
         if not api.repo_exists(repository.id, repo_type=repository.kind):
             raise refusal
     else:
@@ -68,7 +68,8 @@ def _prepare(api: HfApi, repository: Repository, overwrite: bool) -> list[str]:
     present = [file.rfilename for file in info.siblings or []]
     if not info.private and not repository.public:
         raise PermissionError(f"{repository.id} exists, and is public. Pass --public to push to it.")
-    if not overwrite and set(present) - {".gitattributes", CARD if is_space else None}:  # a new one's files
+    # The Hub creates these files in every new repository, so it still counts as empty.
+    if not overwrite and set(present) - {".gitattributes", CARD if is_space else None}:
         raise FileExistsError(f"{repository.id} exists, with files in it. Pass --overwrite to replace them.")
     if info.private and repository.public:
         warnings.warn(f"{repository.id} stays private, since its history would show too.", stacklevel=1)

@@ -1,4 +1,4 @@
-"""Our own wheel, packed from the installed package, since a user who has the wheel has no checkout."""
+"""Build this package's wheel from the installed package, since the user may have no checkout."""
 
 import base64
 import hashlib
@@ -20,12 +20,12 @@ _PACKED_TEMPLATES = ASSETS / "hub"
 _METADATA_FILES = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE")
 _REQUIREMENT = re.compile(r"(?P<name>[\w.-]+).*?>=(?P<tested>[\w.]+)[^;]*(?:; extra == '(?P<extra>\w+)')?")
 
-# The templates stand at the top of a checkout, and pyproject.toml packs them among a wheel's assets.
+# In a checkout the templates are at the top level. In a wheel, pyproject.toml puts them under assets/hub.
 TEMPLATES = _PACKED_TEMPLATES if _PACKED_TEMPLATES.is_dir() else _SITE.parent
 
 
 def write_wheel(folder: Path) -> None:
-    """The same installation always gives the same bytes."""
+    """Write the wheel to `folder`. The same installation always produces the same bytes."""
     info = f"imagination_captioning-{__version__}.dist-info"
     contents = {name: file.read_bytes() for name, file in sorted(dict(_package_files()).items())}
     contents |= {f"{info}/{name}": metadata_file(name).encode() for name in _METADATA_FILES}
@@ -39,7 +39,7 @@ def write_wheel(folder: Path) -> None:
 
 
 def tested_versions(extras: Collection[str] = ()) -> dict[str, str]:
-    """Each dependency's lower bound, which is the version that the tests ran on."""
+    """Return each dependency's lower bound, which is a version that the tests run on."""
     matches = map(_REQUIREMENT.fullmatch, distribution(_DISTRIBUTION).requires or [])
     return {each["name"]: each["tested"] for each in matches if each and each["extra"] in (None, *extras)}
 
@@ -52,7 +52,7 @@ def metadata_file(name: str) -> str:
 
 
 def shipped_files(folder: Path) -> list[Path]:
-    """Without what Python, a desktop or Gradio leaves behind, some of which holds local paths."""
+    """List a folder's files, except hidden ones and `__pycache__`, which can contain local paths."""
     return [
         file
         for file in sorted(folder.rglob("*"))

@@ -1,1 +1,1 @@
-"""Three studies of captions, a package each, and the statistics and pages that they share."""
+"""The audit, the captioner table and the metric table, and the statistics and formatting that they share."""

@@ -12,11 +12,11 @@ ROUNDS = 1000
 
 
 class PerImage(NamedTuple):
-    """One system's figures, a row for each image."""
+    """One system's statistics, with a row for each image."""
 
-    values: dict[str, np.ndarray]  # of the measures that are a mean over images
-    bleu_counts: np.ndarray | None  # BLEU is not one
-    meteor_counts: np.ndarray | None = None  # nor is METEOR
+    values: dict[str, np.ndarray]  # the measures that are a mean over images
+    bleu_counts: np.ndarray | None  # BLEU is computed from summed counts, not as a mean
+    meteor_counts: np.ndarray | None = None  # METEOR is computed from summed counts too
 
 
 class Estimate(NamedTuple):
@@ -35,12 +35,12 @@ class Estimate(NamedTuple):
 
 
 def estimate(system: PerImage, seed: int) -> dict[str, Estimate]:
-    """Each measure of one system. The resamples depend only on `seed` and the number of images."""
+    """Bootstrap each measure of one system. The resamples depend only on `seed` and the number of images."""
     counts = [each for each in (system.bleu_counts, system.meteor_counts) if each is not None]
     table = np.column_stack([*system.values.values(), *counts]).astype(float)
     images, generator = len(table), np.random.default_rng(seed)
     draws = (np.bincount(generator.integers(images, size=images), minlength=images) for _ in range(ROUNDS))
-    sums = np.array([table.sum(axis=0), *(times @ table for times in draws)])  # the corpus comes first
+    sums = np.array([table.sum(axis=0), *(times @ table for times in draws)])  # row 0 is the full corpus
 
     means, rest = np.split(sums, [len(system.values)], axis=1)
     measures: dict[str, np.ndarray] = {}

@@ -8,7 +8,7 @@ from ..files.caption_writers import Captioned, caption_rows, open_output
 from ..pictures.images import ImageError, load_image
 from .templates import TEMPLATES
 
-MAX_IMAGES = 10_000  # about 200 MB of page
+MAX_IMAGES = 10_000  # a page of about 200 MB
 
 _THUMBNAIL = (360, 360)
 
@@ -22,7 +22,7 @@ def write_contact_sheet(path: Path, captioned: Captioned) -> None:
 def _thumbnail(file: str) -> str:
     try:
         image = load_image(file)
-    except ImageError:  # moved since it was captioned, which is no reason to lose the page
+    except ImageError:  # the file may have moved since it was captioned, which should not fail the page
         return ""
     image.thumbnail(_THUMBNAIL)
     jpeg = io.BytesIO()

@@ -1,4 +1,4 @@
-"""The templates of our pages. They escape every value, so that users' text stays text."""
+"""The Jinja templates of the HTML pages. Values are escaped, so that users' text is never read as HTML."""
 
 import jinja2
 

@@ -1,4 +1,4 @@
-"""A table of figures as text, in Markdown and in LaTeX."""
+"""A table of results, and its rendering as Markdown and as LaTeX."""
 
 import re
 from collections.abc import Iterator
@@ -7,14 +7,14 @@ from typing import NamedTuple
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"}  # after \\, those two are options
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"}  # [ and * are options after \\
 )
 
 
 class TextTable(NamedTuple):
     title: str
     columns: list[str]
-    rows: list[tuple[str, list[tuple[str, str]]]]  # a name, then each figure with its interval, if any
+    rows: list[tuple[str, list[tuple[str, str]]]]  # a name, then (value, interval or "") for each column
 
 
 def markdown_table(table: TextTable) -> Iterator[str]:
@@ -27,7 +27,7 @@ def markdown_table(table: TextTable) -> Iterator[str]:
 
 
 def latex_table(table: TextTable) -> Iterator[str]:
-    """It needs the booktabs and graphicx packages. One that is wider than the text is shrunk to fit."""
+    """Yield the lines of a LaTeX table, shrunk to fit the text width. It needs booktabs and graphicx."""
     yield from (r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{_as_latex(table.title)}}}")
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield from (rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule")

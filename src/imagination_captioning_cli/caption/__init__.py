@@ -1,1 +1,1 @@
-"""`imagine caption`."""
+"""The `imagine caption` command."""

@@ -1,4 +1,4 @@
-"""`imagine caption`: its arguments."""
+"""The arguments and entry point of `imagine caption`."""
 
 from functools import partial
 from pathlib import Path
@@ -25,45 +25,76 @@ def _model(text: str, *names: str) -> Any:
 def caption(
     paths: Annotated[
         list[Path],
-        typer.Argument(help="Pictures, and folders to search with their subfolders.", readable=False),
+        typer.Argument(help="Images, or folders to search recursively for images.", readable=False),
     ],
     output: Annotated[
         Path | None,
-        _output("A .jsonl, .csv, .json (COCO results), .html or metadata.jsonl to write.", "--output", "-o"),
+        _output(
+            "The file to write: a .jsonl, .csv, .json (COCO results) or .html file, or metadata.jsonl "
+            "(an imagefolder dataset).",
+            "--output",
+            "-o",
+        ),
     ] = None,
     format: Annotated[
         Format | None,
         _output(
-            "If the output's name doesn't say. txt writes a file beside each picture.", case_sensitive=False
+            "The output format. Default: inferred from the name of --output. txt writes a text file "
+            "next to each image.",
+            case_sensitive=False,
         ),
     ] = None,
-    overwrite: Annotated[bool, _output("Replace files that exist.", "--overwrite")] = False,
-    json: Annotated[bool, _output("Print JSON Lines in place of a table.", "--json")] = False,
-    style: Annotated[str | None, _writing("auto, literal or imaginative.")] = None,
-    threshold: Annotated[float | None, _writing("Choose the simile when its score is above this.")] = None,
-    subject: Annotated[str | None, _writing("Start the simile from these words.")] = None,
+    overwrite: Annotated[bool, _output("Replace existing output files.", "--overwrite")] = False,
+    json: Annotated[bool, _output("Print JSON Lines instead of a table.", "--json")] = False,
+    style: Annotated[
+        str | None,
+        _writing(
+            "Which caption to write: literal, imaginative (a simile), or auto, which writes both and "
+            "chooses one."
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None, _writing("Choose the simile when its score, from 0 to 1, is above this threshold.")
+    ] = None,
+    subject: Annotated[
+        str | None, _writing('Start the simile with these words, such as "The clouds".')
+    ] = None,
     num_candidates: Annotated[
-        int | None, _writing("Sample this many similes, and keep the best scored.")
+        int | None, _writing("The number of similes to sample and rank by score. 1 is greedy decoding.")
     ] = None,
-    num_return_sequences: Annotated[int | None, _writing("Give this many captions a picture.")] = None,
-    seed: Annotated[int | None, _writing("For the sampling.")] = None,
-    guidance: Annotated[float | None, _writing("How much to favour words particular to the picture.")] = None,
-    max_new_tokens: Annotated[
-        int | None, _writing("Cut a caption back to a whole phrase at this length.")
+    num_return_sequences: Annotated[
+        int | None, _writing("The number of captions to return for each image.")
     ] = None,
-    model: Annotated[str | None, _model("A preset's name, a folder or a Hub id.")] = None,
-    batch_size: Annotated[int, _model("Pictures decoded together on each rank, and then saved.")] = 8,
+    seed: Annotated[int | None, _writing("The random seed for sampling.")] = None,
+    guidance: Annotated[
+        float | None, _writing("How strongly to favour words that are specific to the image, from 0 to 10.")
+    ] = None,
+    max_new_tokens: Annotated[int | None, _writing("The length limit of a caption, in tokens.")] = None,
+    model: Annotated[
+        str | None, _model("The captioner: a preset (default or zero-shot), a folder or a Hub id.")
+    ] = None,
+    batch_size: Annotated[
+        int,
+        _model(
+            "The number of images that each process decodes together. Progress is saved after each batch."
+        ),
+    ] = 8,
     device: Annotated[
-        str | None, _model("cpu, cuda, cuda:1, mps... Left out: a GPU if there is one.")
+        str | None,
+        _model("The device to run on, such as cpu, cuda, cuda:1 or mps. Default: a GPU if there is one."),
     ] = None,
-    dtype: Annotated[str, _model("auto, float32, bfloat16, float16, or on a CPU int8.")] = "auto",
-    cuda_graph: Annotated[
-        bool, _model("Replay each step of decoding as one CUDA graph.", "--cuda-graph")
-    ] = False,
+    dtype: Annotated[
+        str,
+        _model(
+            "The model's dtype: float32, bfloat16, float16, int8 (x86 CPUs only), or auto for bfloat16 "
+            "where the hardware supports it."
+        ),
+    ] = "auto",
+    cuda_graph: Annotated[bool, _model("Decode with CUDA graphs on an NVIDIA GPU.", "--cuda-graph")] = False,
 ) -> None:
-    """Give images a literal caption and a simile, and choose between them.
+    """Write a literal caption and a simile for each image, and choose between them.
 
-    If it is stopped, the same command goes on where it was.
+    To resume an interrupted run, repeat the command.
     """
     from imagination_captioning.loading import load_captioner
 

@@ -26,7 +26,7 @@ _WRITERS = {
 
 @dataclass(frozen=True)
 class Output:
-    """One file for the whole run, a text file for each image, or with no format only the terminal."""
+    """Where captions go: one file, a text file for each image, or (with no format) only the terminal."""
 
     path: Path | None
     format: Format | None
@@ -50,7 +50,7 @@ class Output:
         return output
 
     def wanted(self, files: list[str], report: Callable[[str], None]) -> list[str]:
-        """Those of `files` that are to be captioned. An output that can't hold them is refused."""
+        """Return the `files` to caption. Raise an error if the output format cannot store them."""
         if self.format == Format.TXT:
             return self._without_text_files(files, report)
         if self.format == Format.HTML and len(files) > contact_sheet.MAX_IMAGES:
@@ -63,14 +63,14 @@ class Output:
         return files
 
     def journal_path(self, run_id: str) -> Path:
-        """Beside the output if there is one, since that disk outlives a job's own."""
+        """Return the journal's path: next to any output file, since a job's local disk may not outlive it."""
         folder = self.path.parent if self.path else cached_assets_path("imagination-captioning", "journals")
         folder.mkdir(parents=True, exist_ok=True)
         return folder / f".imagine-{run_id}.partial"
 
     def write(self, captioned: writers.Captioned) -> None:
         if self.path and self.format:
-            self._refuse_to_replace()  # again, as hours may have passed
+            self._refuse_to_replace()  # checked again, since hours may have passed
             _WRITERS[self.format](self.path, captioned)
             tell(f"Wrote {self.path}")
 

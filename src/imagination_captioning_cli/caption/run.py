@@ -1,4 +1,4 @@
-"""One run of `imagine caption`: batch after batch, each printed and saved before the next begins."""
+"""One run of `imagine caption`. Each batch is printed and saved before the next one starts."""
 
 import json
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class CaptionRun:
     def __init__(
         self, paths: list[Path], output: Output, parameters: dict[str, Any], batch_size: int, ranks: Ranks
     ) -> None:
-        """Check all that can be checked without the model, which is slow to load."""
+        """Validate everything that does not need the model, which is slow to load."""
         Settings.resolve(ImaginationConfig(), **parameters)
         check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
         self._paths, self._output, self._parameters = paths, output, parameters
@@ -54,7 +54,7 @@ class CaptionRun:
                     bar.advance(task, len(batch))
                     with above(bar):
                         show(results)
-            if captioned:  # or a good file could be replaced with an empty one
+            if captioned:  # never replace an existing file with an empty one
                 self._output.write(lambda: journal.replay(self.files))
         if self.failures:
             tell(f"{captioned} captioned, {self.failures} failed.", style="red")
@@ -68,7 +68,7 @@ class CaptionRun:
         for file, result in zip(waiting, results, strict=True):
             if isinstance(result, str):
                 self._fail(result)
-                journal.forget(file)  # it may have been sound in the earlier run
+                journal.forget(file)  # an earlier run may have captioned it, when it was readable
             else:
                 new[file] = result
         journal.record(new.items())
@@ -83,10 +83,10 @@ class CaptionRun:
                 self._fail(f"{text_file_of(file)}: {error.strerror}")
 
     def _run_id(self, model: ImaginationModel) -> str:
-        """The same for two runs only if they would write the same captions to the same place."""
-        places = [str(path.absolute()) for path in (*self._paths, self._output.path) if path]
+        """Return an id that two runs share only if they would write the same captions to the same output."""
+        locations = [str(path.absolute()) for path in (*self._paths, self._output.path) if path]
         settings = Settings.resolve(model.config, **self._parameters)
-        return run_id(model, settings, places, self._output.format)
+        return run_id(model, settings, locations, self._output.format)
 
     def _fail(self, message: str) -> None:
         self.failures += 1
@@ -96,7 +96,7 @@ class CaptionRun:
 def caption_share(
     model: ImaginationModel, parameters: dict[str, Any], files: Sequence[str]
 ) -> list[list[Caption] | str]:
-    """Each file's captions, or why it could not be read."""
+    """Caption one process's share of a batch. An unreadable file's result is its error message."""
     with prefetched(map(Path, files), partial(or_error, model.prepare), model.device) as opened:
         results: list[Any] = around_errors(partial(model.caption, **parameters), opened)
     return [str(result) if isinstance(result, ImageError) else result for result in results]

@@ -11,7 +11,7 @@ from imagination_captioning.selector import Caption
 
 from ..console import printable, stdout
 
-_PIPED_WIDTH = 150  # for the rest of a row, where no terminal sets the width: few captions then wrap
+_PIPED_WIDTH = 150  # a row's width after the file name, in a file or a pipe; few captions wrap at this
 
 
 class CaptionTable:

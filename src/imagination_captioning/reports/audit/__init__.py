@@ -1,4 +1,4 @@
-"""`imagine audit`: how unlike people a captioner writes."""
+"""The study behind `imagine audit`, which compares a captioner's output with people's captions."""
 
 from .study import audit
 

@@ -1,4 +1,4 @@
-"""Load the files of an audit, and line up their images."""
+"""Load an audit's caption files, and match their images."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -23,11 +23,11 @@ class Corpus:
 
     @cached_property
     def images(self) -> dict[Names, list[int]]:
-        """The places of each image's captions. A caption without an image stands alone."""
-        places: dict[Names, list[int]] = {}
-        for place, caption in enumerate(self.captions):
-            places.setdefault(caption.names or (f"caption {place + 1} of {self.name}",), []).append(place)
-        return places
+        """The indices of each image's captions. A caption that names no image counts as its own image."""
+        indices: dict[Names, list[int]] = {}
+        for index, caption in enumerate(self.captions):
+            indices.setdefault(caption.names or (f"caption {index + 1} of {self.name}",), []).append(index)
+        return indices
 
     @property
     def names_images(self) -> bool:
@@ -37,17 +37,17 @@ class Corpus:
 def load_corpora(
     paths: Sequence[Path], columns: Sequence[str], usual: Sequence[str], id_column: str | None
 ) -> list[Corpus]:
-    """A corpus for each of `columns` that a file has, or for its usual column if it has none of them."""
+    """Load a corpus for each of `columns` that a file has. A file with none of them uses a `usual` column."""
     found: dict[Path, dict[str | None, list[Caption]]] = {path: {} for path in paths}
     for column in columns:
-        complaints = []
+        errors = []
         for path in found:
             try:
                 found[path][column] = read_captions(path, column, id_column=id_column)
-            except MissingColumnError as complaint:
-                complaints.append(complaint)
-        if complaints and len(complaints) == len(found):
-            raise complaints[0]
+            except MissingColumnError as error:
+                errors.append(error)
+        if errors and len(errors) == len(found):
+            raise errors[0]
 
     corpora = []
     for path in paths:
@@ -61,7 +61,7 @@ def load_corpora(
 
 
 def _distinct_names(corpora: list[Corpus]) -> Iterator[str]:
-    """Two runs often write the same file name in different folders."""
+    """Yield a unique name for each corpus. Two runs often write the same file name in different folders."""
     uses = Counter(corpus.name for corpus in corpora)
     seen: Counter[str] = Counter()
     for corpus in corpora:
@@ -74,7 +74,7 @@ def _distinct_names(corpora: list[Corpus]) -> Iterator[str]:
 
 
 def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
-    """Give a line number for an image to corpora that name none. That is safe only if all are as long."""
+    """Use line numbers as image ids if no corpus names its images. The files must be equally long."""
     unnamed = [corpus for corpus in corpora if not corpus.names_images]
     if not unnamed:
         return corpora
@@ -84,7 +84,7 @@ def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
             "Give it an image_id or file_name column, or name its own with --id-column."
         )
     filled = sorted(
-        {place for corpus in corpora for place, caption in enumerate(corpus.captions) if caption.text}
+        {index for corpus in corpora for index, caption in enumerate(corpus.captions) if caption.text}
     )
     shortest = min(corpora, key=lambda corpus: len(corpus.captions))
     if len(shortest.captions) <= filled[-1]:
@@ -93,7 +93,7 @@ def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
             f"{longest.path} and {shortest.path} name no pictures, so they pair by line, but one has "
             f"{len(longest.captions):,} lines and the other {len(shortest.captions):,}, blank ones included."
         )
-    # A line that is blank in every file is spacing. One that is blank in some is an empty caption.
+    # A line that is blank in every file is skipped. One that is blank in only some is an empty caption.
     return [
         replace(corpus, captions=[Caption(corpus.captions[at].text, (f"line {at + 1}",)) for at in filled])
         for corpus in corpora
@@ -101,11 +101,11 @@ def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
 
 
 def merge_references(corpora: list[Corpus]) -> dict[Names, list[str]]:
-    """Each image's references from all the files, without the blank ones."""
+    """Return each image's references from all the files, without the blank ones."""
     merged: dict[Names, list[str]] = {}
     for corpus in corpora:
         known = match_images(corpus.images, merged)
-        for image, places in corpus.images.items():
-            texts = [corpus.captions[place].text for place in places]
+        for image, indices in corpus.images.items():
+            texts = [corpus.captions[index].text for index in indices]
             merged.setdefault(known.get(image, image), []).extend(filter(None, texts))
     return {image: texts for image, texts in merged.items() if texts}

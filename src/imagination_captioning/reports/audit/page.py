@@ -1,4 +1,4 @@
-"""An audit as one HTML page that needs no network and runs no script."""
+"""Render an audit as one HTML page that needs no network and runs no script."""
 
 import io
 from itertools import cycle
@@ -14,14 +14,14 @@ from .tables import HUMAN, KIND_LABELS, SCORES, SYNTAX_LABELS, Audit, audit_tabl
 
 __all__ = ["audit_page"]
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. People are blue, as in the paper.
+# The Okabe-Ito palette, which colour-blind readers can tell apart. People are blue, as in Dai et al. (2019).
 _HUMAN_COLOUR = "#0072b2"
 _SYSTEM_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555", "#56b4e9")
-_MOST_FLAGGED = 200  # for each system and kind
+_MOST_FLAGGED = 200  # captions shown for each system and kind of anomaly
 
 
 def audit_page(audit: Audit) -> str:
-    """The page for a result of `audit`, or for the same read back from JSON."""
+    """Return the page for a result of `audit`, which may have been read back from JSON."""
     corpora = [
         {**system, "colour": colour} for system, colour in zip(audit["systems"], cycle(_SYSTEM_COLOURS))
     ]
@@ -44,7 +44,7 @@ def audit_page(audit: Audit) -> str:
 
 
 def _flagged_by_kind(system: dict[str, Any]) -> list[dict[str, Any]]:
-    """First come the captions that the scores liked best, since those are the faults that they miss."""
+    """Group flagged captions by kind, highest-scoring first, since those are the faults that metrics miss."""
     ranked = sorted(
         system["flagged"], key=lambda entry: -sum((entry["percentiles"] or {"none": -1}).values())
     )
@@ -59,7 +59,7 @@ def _flagged_by_kind(system: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _rarefaction_chart(corpora: list[dict[str, Any]]) -> Markup:
-    """The legend is left to the page, so that no text of the user's gets into this markup."""
+    """Return the chart as SVG. The page draws the legend, so that no user text enters this raw markup."""
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
     for corpus in corpora:
@@ -78,7 +78,7 @@ def _rarefaction_chart(corpora: list[dict[str, Any]]) -> Markup:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6", linewidth=0.6)
     svg = io.StringIO()
-    # With a fixed salt and no date, the same audit gives the same page.
+    # With a fixed salt and no date, the same audit produces the same page.
     with matplotlib.rc_context({"svg.hashsalt": "audit"}):
         figure.savefig(
             svg, format="svg", transparent=True, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])

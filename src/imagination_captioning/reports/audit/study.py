@@ -1,4 +1,4 @@
-"""The study of Dai, Grandic and Macbeth (2019), for anyone's caption files. See docs/audit.md."""
+"""The audit: the study of Dai, Grandic and Macbeth (2019), for any caption files. See docs/audit.md."""
 
 import os
 import warnings
@@ -41,8 +41,8 @@ def audit(
 ) -> dict[str, Any]:
     """Audit each file of `captions`, or each of its `columns`, as one system. The result is plain JSON data.
 
-    Left at None, `syntax` parses if there are references and spaCy's model is installed, and warns if it is
-    not. `on_parse` is called with the number of captions parsed and the number to parse.
+    With `syntax=None`, the syntax test runs if there are references, or is skipped with a warning if spaCy's
+    model is not installed. `on_parse` is called with the number of captions parsed and the total to parse.
     """
     systems = _named(load_corpora(_paths(captions), columns, MACHINE_COLUMNS, id_column), names)
     humans = load_corpora(_paths(references), reference_columns, HUMAN_COLUMNS, id_column)
@@ -56,7 +56,7 @@ def audit(
     ]
 
     systems, written, matches = _line_up(systems, humans)
-    # In the first system's order: COCO's annotations come sorted by subject, which would lower every TTR.
+    # Use the first system's order. COCO's annotations are sorted by topic, which lowers type-token ratios.
     compared = sorted(
         (image for image in written if all(image in match for match in matches)),
         key=lambda image: systems[0].images[matches[0][image]][0],
@@ -136,7 +136,7 @@ def _parser(model: SpacyModel, required: bool) -> Any:
 def _line_up(
     systems: list[Corpus], humans: list[Corpus]
 ) -> tuple[list[Corpus], dict[Names, list[str]], list[dict[Names, Names]]]:
-    """The systems, each image's references, and each system's names for the images that it has."""
+    """Return the systems, each image's references, and for each system a mapping to its own image names."""
     try:
         corpora = pair_by_line([*systems, *humans])
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Study one system's captions: all of them alone, and those of the compared images against references."""
+"""Audit one system: all its captions on their own, and those of the compared images against references."""
 
 from typing import Any, NamedTuple
 
@@ -15,9 +15,9 @@ from .inputs import Corpus
 
 
 class Study(NamedTuple):
-    """What is the same for every system of an audit."""
+    """The inputs and settings that every system of an audit shares."""
 
-    references: list[list[str]] | None  # of the compared images
+    references: list[list[str]] | None  # for each compared image
     training: set[str] | None
     meteor: bool
     seed: int
@@ -26,19 +26,19 @@ class Study(NamedTuple):
 def study_system(
     corpus: Corpus, compared: list[Names], study: Study
 ) -> tuple[dict[str, Any], dict[str, Estimate]]:
-    """The system's part of the audit, and its estimates for the comparison with other systems."""
+    """Return the system's results, and its bootstrap estimates for the comparison with other systems."""
     texts = [caption.text for caption in corpus.captions]
     anomalies = caption_anomalies(texts)
     flags, repaired = anomalies.pop("flags"), anomalies.pop("repaired")
     flagged = {
-        place: {
-            "picture": next(iter(corpus.captions[place].names), None),
-            "caption": texts[place],
+        index: {
+            "picture": next(iter(corpus.captions[index].names), None),
+            "caption": texts[index],
             "kinds": kinds,
-            "repaired": repaired[place],
+            "repaired": repaired[index],
             **dict.fromkeys(["references", "scores", "percentiles"]),
         }
-        for place, kinds in enumerate(flags)
+        for index, kinds in enumerate(flags)
         if kinds
     }
     result = {
@@ -50,8 +50,9 @@ def study_system(
     if not compared:
         return result, {}
 
-    places = [corpus.images[image][0] for image in compared]  # `imagine caption` puts its best first
-    captions = [texts[place] for place in places]
+    # `imagine caption` writes the best caption first.
+    indices = [corpus.images[image][0] for image in compared]
+    captions = [texts[index] for index in indices]
     values, scores, bleu_counts = {}, None, None
     if study.references:
         scores, bleu_counts = scores_and_counts(
@@ -61,10 +62,10 @@ def study_system(
             name: np.array(own) for name, own in scores.pop("per_caption").items() if scores[name] is not None
         }
         values = {name: each[name] for name in ("rouge_l", "cider") if name in each}
-        rows = {row: flagged[place] for row, place in enumerate(places) if place in flagged}
+        rows = {row: flagged[index] for row, index in enumerate(indices) if index in flagged}
         _add_scores(rows, each, study.references)
     values["mean_length"] = np.array([len(corpus_tokens(caption)) for caption in captions])
-    values |= {f"{kind}_rate": np.array([kind in flags[place] for place in places]) for kind in KINDS}
+    values |= {f"{kind}_rate": np.array([kind in flags[index] for index in indices]) for kind in KINDS}
 
     estimates = estimate(PerImage(values, bleu_counts), study.seed)
     result["compared"] = {
@@ -79,7 +80,7 @@ def study_system(
 def _add_scores(
     flagged: dict[int, dict[str, Any]], each: dict[str, np.ndarray], references: list[list[str]]
 ) -> None:
-    """Say what each metric made of the flagged captions, which are keyed by their row in `each`."""
+    """Add references, scores and percentiles to the flagged captions, which are keyed by row in `each`."""
     percentiles = {name: _percentiles(scores) for name, scores in each.items()}
     for row, entry in flagged.items():
         entry["references"] = references[row]
@@ -88,6 +89,6 @@ def _add_scores(
 
 
 def _percentiles(scores: np.ndarray) -> np.ndarray:
-    """The percentage of scores below each one. Equal scores count half."""
+    """Return the percentage of scores below each score. Equal scores count half."""
     ordered = np.sort(scores)
     return 50 * (ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")) / len(scores)

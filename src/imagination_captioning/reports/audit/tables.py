@@ -1,4 +1,4 @@
-"""An audit's figures as tables of text, for the terminal and the page alike."""
+"""An audit's results as tables of text, for both the terminal and the HTML page."""
 
 from collections.abc import Callable
 from statistics import median
@@ -16,7 +16,7 @@ SCORES = {
 KIND_LABELS = {"stutter": "Stutter", "never_ending": "Never-ending", "unfinished": "Unfinished"}
 SYNTAX_LABELS = {"pos": "Parts of speech", "dependencies": "Dependency relations"}
 
-# The label of each figure, and how to write it.
+# The label and format spec of each statistic.
 _DIVERSITY = {
     "captions": ("Captions", ",d"),
     "mean_length": ("Mean length", ".1f"),
@@ -51,14 +51,14 @@ class Table(NamedTuple):
 
 
 def audit_tables(audit: Audit) -> dict[str, Table]:
-    """Those that the audit has the figures for."""
+    """Return the tables for which the audit has results, by name."""
     builders = (_all_captions, _beside_people, _anomalies, _percentiles, _syntax, _scores, _differences)
     tables = {build.__name__.lstrip("_"): build(audit) for build in builders}
     return {name: table for name, table in tables.items() if table and table.rows}
 
 
 def coverage(audit: Audit) -> list[str]:
-    """A sentence for each system on what was read, and what did not match."""
+    """Return a sentence for each system that says what was read, and how many images had no match."""
     sentences = []
     for system in audit["systems"]:
         sentence = f"{system['name']}: {_count(system['captions'], 'caption')}"
@@ -102,7 +102,7 @@ def _all_captions(audit: Audit) -> Table | None:
     if audit["human"] and all(
         system["captions"] == audit["compared_pictures"] for system in audit["systems"]
     ):
-        return None  # the table beside people has them all
+        return None  # `_beside_people` already covers every caption
     note = "Vocabulary and repeats both grow with the size of a corpus."
     return _figures(
         "Diversity of all captions", note, _columns(audit, lambda system: system["diversity"]), _DIVERSITY
@@ -184,7 +184,7 @@ def _scores(audit: Audit) -> Table | None:
 
 
 def _differences(audit: Audit) -> Table | None:
-    """Each system against the first. The JSON has every pair."""
+    """Compare each system with the first. The JSON has every pair."""
     pairs = [pair for pair in audit["differences"] if pair["baseline"] == audit["systems"][0]["name"]]
     if not pairs:
         return None

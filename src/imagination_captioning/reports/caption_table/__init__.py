@@ -1,4 +1,4 @@
-"""`imagine evaluate captions`: captioners compared, as in the paper's Table 4."""
+"""The comparison of captioners behind `imagine evaluate captions`, which follows the paper's Table 4."""
 
 from .comparison import Comparison
 from .study import caption_table

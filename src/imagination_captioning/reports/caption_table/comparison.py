@@ -1,4 +1,4 @@
-"""What `imagine evaluate captions` is asked to compare."""
+"""The settings of a comparison of captioners."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from ...settings import check_number
 
 @dataclass(frozen=True)
 class Comparison:
-    """docs/evaluate.md describes each field."""
+    """The systems to compare, the data and the options. docs/evaluate.md describes each field."""
 
     data: Sequence[str] = ("sample",)
     models: Sequence[str] = (DEFAULT_PRESET,)
@@ -19,13 +19,13 @@ class Comparison:
     split: str = "test"
     limit: int = 200
     training_data: Sequence[str] = ()
-    parameters: Mapping[str, Any] = field(default_factory=dict)  # the pipeline's, for all but the baseline
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # pipeline parameters, for `models` only
     seed: int = 0
 
-    captions: Mapping[str, Path] = field(default_factory=dict)  # files, by the name of their row
+    captions: Mapping[str, Path] = field(default_factory=dict)  # caption files, by row name
     against: Sequence[str] = ()
     min_references: int = 4
-    meteor: bool | None = None  # None: if it is installed
+    meteor: bool | None = None  # None computes METEOR if it is installed
     scorer: str | None = None
     nn_limit: int | None = None
     prompt: str | None = None
@@ -33,12 +33,12 @@ class Comparison:
 
     @property
     def names(self) -> list[str]:
-        """Of the models."""
+        """The names of the models, including the baseline but not the caption files."""
         return list(dict.fromkeys([*self.models, *filter(None, [self.baseline])]))
 
     @property
     def baselines(self) -> list[str]:
-        """Those that the others' differences are taken from."""
+        """The systems whose scores are subtracted in the tables of differences."""
         return list(dict.fromkeys(self.against)) or [self.baseline or [*self.names, *self.captions][0]]
 
     def check(self) -> None:

@@ -1,4 +1,4 @@
-"""The figures of one captioner on one set of images. docs/evaluate.md defines each."""
+"""How specific, varied and well formed one of our captioners is. docs/evaluate.md defines each measure."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ def own_figures(
     training: set[str],
     seed: int,
 ) -> dict[str, Any]:
-    """Of a captioner that wrote both styles for each of `images`."""
+    """Return every measure, for a captioner that wrote both styles for each of `images`."""
     texts = {
         "simile_found": [each["imaginative"] for each in results],
         "literal_found": [each["literal"] for each in results],
@@ -44,7 +44,7 @@ def own_figures(
 
 
 def recall_at_5(captions: Tensor, images: Tensor) -> float:
-    """How often a caption's own image, in the same row, is among the nearest to it. A tie is a miss."""
+    """Return how often a caption's own image (same row) is among its 5 nearest. Ties count against it."""
     found = 0
     for own, caption in enumerate(captions):  # a row at a time, so that memory stays linear
         cosines = images @ caption
@@ -55,7 +55,7 @@ def recall_at_5(captions: Tensor, images: Tensor) -> float:
 def text_figures(
     results: Sequence[Captions], references: list[list[str]], training: set[str], seed: int
 ) -> dict[str, Any]:
-    """All that needs no image. `training` is from `training_wordings`."""
+    """Return the measures that need only text. `training` is a result of `training_wordings`."""
     literal, imaginative = (
         [str(each["literal"]) for each in results],
         [str(each["imaginative"]) for each in results],

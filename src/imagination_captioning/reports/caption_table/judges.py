@@ -1,4 +1,4 @@
-"""The models that look at the images for a table of captioners: CScorer, and a plain dual encoder."""
+"""The models that judge captions against their images: CScorer, and a plain dual encoder for retrieval."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,14 +15,17 @@ from .systems.base import Machine
 
 
 class Judges:
-    """One of each for all rows. `ours` are the captioners of our own among them, of which the first leads."""
+    """One scorer and one retriever, shared by all rows.
+
+    `ours` are the configs of this package's captioners in the table. The first sets the retriever's backbone.
+    """
 
     def __init__(self, scorer: str | None, ours: Mapping[str, ImaginationConfig], machine: Machine) -> None:
         heads = load_scorer_heads(scorer)
         backbone = heads.config.backbone
         if first := next(iter(ours), None):
             backbone = ours[first].dual_encoder_backbone
-            if scorer is None and backbone != heads.config.backbone:  # so that one backbone will do
+            if scorer is None and backbone != heads.config.backbone:  # avoid loading a second backbone
                 heads = load_scorer_heads(first)
         self.retriever, self._features = (
             ScorerFeatures(each, machine.cache, machine.device, machine.track)
@@ -42,7 +45,7 @@ class Judges:
         return readable
 
     def cscores(self, images: Sequence[Referenced], entries: Sequence[Entry]) -> dict[tuple[str, str], float]:
-        """The score of every caption, by its image's path and its text."""
+        """Return the CScorer score of every caption, keyed by its image's path and its text."""
         pairs = [
             (image.path, entry.captions[index].get(key) or "")
             for index, image in enumerate(images)

@@ -1,4 +1,4 @@
-"""The images that captioners are compared on, and the captions that they must not copy."""
+"""The images that captioners are compared on, and the training captions that are checked for copies."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from ...metrics.diversity import training_wordings
 
 
 class Referenced(NamedTuple):
-    """An image to caption, with people's captions of it."""
+    """An image to caption, with its reference captions."""
 
     path: str
     image_id: str
@@ -18,7 +18,7 @@ class Referenced(NamedTuple):
 
 
 def draw_images(spec: DataSpec, split: str, limit: int | None) -> list[Referenced]:
-    """Up to `limit` images of a split, by a lot that is the same for every model and every run."""
+    """Return a seeded random sample of up to `limit` images of a split, the same for every model and run."""
     splits = spec.captions()
     if split_named(split) not in splits:
         raise ValueError(f"{spec}: its splits are {', '.join(splits)}, not {split}.")
@@ -30,7 +30,7 @@ def draw_images(spec: DataSpec, split: str, limit: int | None) -> list[Reference
 
 
 def training_captions(specs: Sequence[DataSpec]) -> set[str]:
-    """The wordings of their train splits, whether or not the images are there."""
+    """Return the normalised captions of the train splits, including those whose images are missing."""
     return training_wordings(
         caption
         for spec in specs

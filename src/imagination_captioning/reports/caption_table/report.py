@@ -1,4 +1,4 @@
-"""A result of `caption_table` for people: its tables as text, and each model's captions to read."""
+"""Write a result of `caption_table` in readable form: its tables, and each model's captions."""
 
 import json
 import re
@@ -47,7 +47,7 @@ def write_report(result: dict[str, Any], folder: Path) -> None:
 
 
 def text_tables(result: dict[str, Any], every_interval: bool = False) -> Iterator[TextTable]:
-    """Without `every_interval`, only the differences have theirs, so that the tables fit a page."""
+    """Yield the tables. Unless `every_interval`, only differences show intervals, so that they fit a page."""
     for table in result["tables"]:
         for subset in table.get("subsets", []):
             yield from subset_tables(subset, f"{table['data']}, {table['split']} split", every_interval)
@@ -69,7 +69,7 @@ def _write_tables(
 
 
 def _write_captions(result: dict[str, Any], folder: Path) -> None:
-    """Caption files that `--captions` reads. A system that came from a file has one already."""
+    """Write each model's captions to a file that `--captions` can read. Systems from files are skipped."""
     by_model: dict[str, list[dict[str, Any]]] = {}
     for table in result["tables"]:
         for system in table.get("systems", []):

@@ -1,4 +1,4 @@
-"""Compare captioners: the paper's Table 4, and for our own, whether their similes say anything."""
+"""Compare captioners as in the paper's Table 4, and check that our own write specific and varied similes."""
 
 import warnings
 from pathlib import Path
@@ -33,11 +33,11 @@ def caption_table(
     dtype: str = "auto",
     track: Track = untracked,
 ) -> dict[str, Any]:
-    """A table for each dataset, with every caption.
+    """Run the comparison, and return a table for each dataset, including every caption.
 
-    Captions are saved in `cache` as they come, so none is written twice. `scratch` is not used.
+    Captions are saved in `cache` as they are generated, so none is generated twice. `scratch` is not used.
     """
-    # All that can be checked comes before the first model has taken its minutes.
+    # Validate everything first, since each model takes minutes to run.
     comparison.check()
     check_choice("dtype", dtype, DTYPES)
     Settings.resolve(ImaginationConfig(), **comparison.parameters)
@@ -59,7 +59,7 @@ def caption_table(
         for spec in specs:
             if captions := system.write(spec, drawn[spec]):
                 entries[spec].append(Entry(name, system.kind, system.settings, captions))
-        del system  # before the next one takes as much memory
+        del system  # free its memory before the next system is loaded
 
     tables, meteor = [], Meteor() if wants_meteor else None
     for spec, images in drawn.items():

@@ -1,4 +1,4 @@
-"""One subset of Table 4 as text: its figures, and the paired differences between its rows."""
+"""Format one subset of Table 4 as text tables: its scores, and the paired differences between its rows."""
 
 from collections.abc import Iterator
 from typing import Any

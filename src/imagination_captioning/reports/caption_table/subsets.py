@@ -1,4 +1,9 @@
-"""Table 4 of Tran and Okatani (2022): captioners on the whole test set, on LC-TS and on IdC-I-TS."""
+"""Table 4 of Tran and Okatani (2022), which scores captioners on the whole test set and on two subsets.
+
+LC-TS (literal captions, test set) is the images with enough literal references, and IdC-I-TS
+(imagination-driven captions, test set) is those with enough similes. Each uses only the references of its own
+style. In a "forced" row, the system was told to write in that style.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +26,7 @@ SUBSETS = {"whole": None, "LC-TS": "literal", "IdC-I-TS": "imaginative"}
 
 
 class Entry(NamedTuple):
-    """What one system wrote for a dataset's images."""
+    """The captions that one system wrote for a dataset's images."""
 
     model: str
     kind: str
@@ -31,7 +36,7 @@ class Entry(NamedTuple):
 
 class _Row(NamedTuple):
     model: str
-    style: str  # who chose it: "selector", "free" or "forced"
+    style: str  # how the caption's style was chosen: "selector", "free" (by the system itself) or "forced"
     estimates: dict[str, Estimate]
     vocabulary: int
 
@@ -45,7 +50,7 @@ class Subsets:
     comparison: Comparison
     images: Sequence[Referenced]
     entries: Sequence[Entry]
-    cscores: Mapping[tuple[str, str], float]  # by an image's path and a caption
+    cscores: Mapping[tuple[str, str], float]  # keyed by (image path, caption)
     meteor: Meteor | None
 
     def figures(self, name: str) -> dict[str, Any]:
@@ -67,18 +72,18 @@ class Subsets:
         }
 
     def _references(self, style: str | None) -> dict[int, list[str]]:
-        """Of the subset's images, by their place. A style's subset has only references in that style."""
+        """Return the subset's references by image index. A style's subset has only that style's."""
         if style is None:
-            return {place: image.references for place, image in enumerate(self.images)}
+            return {index: image.references for index, image in enumerate(self.images)}
         styled = (
             [text for text in image.references if is_imaginative(text) == (style == "imaginative")]
             for image in self.images
         )
-        return {place: own for place, own in enumerate(styled) if len(own) >= self.comparison.min_references}
+        return {index: own for index, own in enumerate(styled) if len(own) >= self.comparison.min_references}
 
     def _rows(self, references: dict[int, list[str]], style: str | None) -> Iterator[_Row]:
         for entry in self.entries:
-            captions = [entry.captions[place] for place in references]
+            captions = [entry.captions[index] for index in references]
             chosen = [own["generated_text"] for own in captions]
             yield self._row(entry.model, "selector" if entry.kind == "2gen" else "free", chosen, references)
             if style and all(own.get(style) for own in captions):
@@ -87,7 +92,7 @@ class Subsets:
     def _row(self, model: str, style: str, texts: list[str], references: dict[int, list[str]]) -> _Row:
         theirs = list(references.values())
         scores, bleu_counts = scores_and_counts(texts, theirs, cider_corpus=None, meteor=False)
-        paths = (self.images[place].path for place in references)
+        paths = (self.images[index].path for index in references)
         values = {
             name: scores["per_caption"][name] for name in ("rouge_l", "cider") if scores[name] is not None
         }
@@ -109,7 +114,7 @@ class Subsets:
 def _difference(row: _Row, baseline: _Row) -> dict[str, Any]:
     gaps = {name: measure.minus(baseline.estimates[name]) for name, measure in row.estimates.items()}
     ours, theirs = row.estimates["bleu_4"], baseline.estimates["bleu_4"]
-    # Where a baseline matches no 4-gram, its BLEU-4 is only the smoothing term, so a ratio says nothing.
+    # If the baseline matches no 4-gram, its BLEU-4 is only the smoothing term, so the ratio is meaningless.
     ratio = ours.over(theirs).interval() if theirs.interval()["low"] >= 1e-3 else None
     return row.name | {"against": baseline.name} | _intervals(gaps) | {"bleu_4_ratio": ratio}
 

@@ -1,4 +1,4 @@
-"""`imagine evaluate metrics`: metrics compared, as in the paper's Table 3."""
+"""The comparison of metrics behind `imagine evaluate metrics`, which follows the paper's Table 3."""
 
 from .study import Contestants, Trials, metric_table
 

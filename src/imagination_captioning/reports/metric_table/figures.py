@@ -1,4 +1,4 @@
-"""From a metric's scores to its figures. Intervals resample images, with all their captions."""
+"""A metric's accuracies and rank correlation. The bootstrap resamples images, with all their captions."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ MEASURES = (*FAKE_KINDS, "mean", "best_of_four")
 
 
 def accuracies(scores: np.ndarray, images: Sequence[str], seed: int) -> dict[str, Estimate]:
-    """Each of `MEASURES`, over the rows of `[tuples, 4]` that have every score. A tie is wrong."""
+    """Estimate each of `MEASURES` from the rows of `[tuples, 4]` without a NaN. A tie counts as an error."""
     is_scored = ~np.isnan(scores).any(axis=1)
     won = wins(torch.from_numpy(scores)).numpy() & is_scored[:, None]
     columns = dict(zip(MEASURES, [*won.T, won.mean(axis=1), won.all(axis=1)], strict=True))
@@ -30,7 +30,7 @@ def accuracies(scores: np.ndarray, images: Sequence[str], seed: int) -> dict[str
 
 
 def tau_c(scores: np.ndarray, ratings: np.ndarray, images: Sequence[str], seed: int) -> Estimate | None:
-    """Kendall's tau-c times 100, with each of a pair's `ratings` as a row. None if a side is constant."""
+    """Return Kendall's tau-c times 100, with each rating as a data point, or None if a side is constant."""
 
     def tau(rows: np.ndarray) -> float:
         repeated = scores[rows].repeat(ratings.shape[1])
@@ -47,6 +47,6 @@ def tau_c(scores: np.ndarray, ratings: np.ndarray, images: Sequence[str], seed: 
 
 
 def _numbered(images: Sequence[str]) -> np.ndarray:
-    """In the order that they come in, so that no figure depends on where the files lie."""
+    """Number the images in order of appearance, so that no result depends on their paths."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(image, len(numbers)) for image in images])

@@ -1,4 +1,4 @@
-"""An outside metric's way into the table: pairs go out in one file, and scores come back in another."""
+"""Add an external metric to the table, by exporting the image-caption pairs and reading its scores back."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 
 
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> int:
-    """Each distinct pair once, in the order of its id, which does not tell a real caption from a fake."""
+    """Write each distinct pair once, sorted by id so that the order does not reveal the real captions."""
     rows = [pair._asdict() | {"format_version": FORMAT_VERSION} for pair in sorted(set(pairs))]
     if path.suffix.lower() in JSON_LINES_SUFFIXES:
         with open_output(path) as file:
@@ -34,7 +34,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair]) -> int:
 
 
 def read_scores(path: Path, name: str, pairs: Sequence[Pair]) -> dict[str, float]:
-    """By id. Only a pair with no references may lack a score, and other pairs' scores are passed over."""
+    """Return scores by pair id. Only a pair with no references may lack one, and unknown ids are ignored."""
     scores: dict[str, float] = {}
     for row in read_table(path, {"id": ("id", "pair_id"), "score": ("score", "scores", column_key(name))}):
         pair, score = row.text("id").lower(), _number(row)

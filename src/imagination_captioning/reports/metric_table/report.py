@@ -1,4 +1,4 @@
-"""A result of `metric_table` for people: its tables as text, and the paper's Figure 6."""
+"""Write a result of `metric_table` in readable form: its tables, and the paper's Figure 6."""
 
 import json
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ __all__ = ["write_report"]
 FILES = ("results.json", "table.md", "figure.png")
 
 _LABELS = {measure: measure.replace("_", " ") for measure in MEASURES}
-# Okabe and Ito's, as in the audit.
+# The Okabe-Ito palette, as in the audit.
 _COLOURS = {
     "scorer": "#0072b2",
     "ablation": "#56b4e9",
@@ -87,7 +87,7 @@ def _markdown(result: dict[str, Any]) -> Iterator[str]:
 
 
 def _figure(result: dict[str, Any]) -> Figure:
-    """A strip of panels for each table: one bar for each metric, with its interval, and a line at chance."""
+    """Draw a row of panels for each table: a bar and interval for each metric, and a line at chance level."""
     tables = [table for table in (*result["tables"], result["expert"]) if table]
     heights = [1.1 + 0.24 * len(table["rows"]) for table in tables]
     figure = Figure(figsize=(13, sum(heights)), layout="constrained")
@@ -107,17 +107,17 @@ def _figure(result: dict[str, Any]) -> Figure:
 
 
 def _bars(axes: Axes, rows: list[dict[str, Any]], key: str, title: str, chance: float, digits: int) -> None:
-    places = -np.arange(len(rows))
+    positions = -np.arange(len(rows))
     values, lows, highs = ([row[key][end] for row in rows] for end in ("value", "low", "high"))
-    axes.barh(places, values, color=[_COLOURS[row["group"]] for row in rows])
-    axes.hlines(places, lows, highs, color="black", linewidth=1)
+    axes.barh(positions, values, color=[_COLOURS[row["group"]] for row in rows])
+    axes.hlines(positions, lows, highs, color="black", linewidth=1)
     axes.axvline(chance, color="black", linestyle=":", linewidth=0.8)
-    for place, value, high in zip(places, values, highs, strict=True):
+    for position, value, high in zip(positions, values, highs, strict=True):
         label = f"{value:.{digits}f}"
         axes.annotate(
-            label, (max(high, 0), place), (3, 0), textcoords="offset points", va="center", fontsize=8
+            label, (max(high, 0), position), (3, 0), textcoords="offset points", va="center", fontsize=8
         )
-    axes.set_yticks(places, [row["name"] for row in rows], parse_math=False)
+    axes.set_yticks(positions, [row["name"] for row in rows], parse_math=False)
     axes.set_title(title, fontsize=10)
     axes.margins(y=0.02)
     axes.spines[["top", "right"]].set_visible(False)

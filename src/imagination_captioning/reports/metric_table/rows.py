@@ -1,4 +1,4 @@
-"""The rows of the table of metrics: each one's score for every pair, or NaN where it has none."""
+"""The rows of the metric table: each metric's score for every pair, or NaN where it has none."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -38,7 +38,7 @@ class Scores(NamedTuple):
 
 @dataclass
 class MetricRows:
-    """Features come from the cache, so a second table, or a second scorer, encodes nothing."""
+    """Scores the pairs with each metric. Features are cached, so a second table or scorer reuses them."""
 
     pairs: Sequence[Pair]
     cache: Path | None
@@ -48,7 +48,7 @@ class MetricRows:
     _features: dict[Backbone, ScorerFeatures] = field(default_factory=dict)
 
     def scorer(self, name: str, heads: ScorerHeads, *, with_ablations: bool) -> Iterator[Scores]:
-        """The ablations are the same weights with heads left out."""
+        """Yield a scorer's row, and optionally its ablations (same weights, fewer heads) and its control."""
         config = heads.config
         features = self._encoded(config.backbone)
         images = [pair.image for pair in self.pairs]
@@ -75,10 +75,10 @@ class MetricRows:
         texts = {text: prompt(text) for pair in self.pairs for text in (pair.caption, *pair.references)}
         features.encode_captions(filter(None, texts.values()))
         values = np.full((len(self.pairs), 2), np.nan)
-        for image, places in self._by_image().items():
+        for image, indices in self._by_image().items():
             if image not in features.keys:
                 continue
-            pairs = [self.pairs[place] for place in places]
+            pairs = [self.pairs[index] for index in indices]
             wanted = {
                 text: own
                 for pair in pairs
@@ -87,10 +87,10 @@ class MetricRows:
             }
             embedded = dict(zip(wanted, features.captions(wanted.values()).embedding, strict=True))
             embedding = features.images([image])[0]
-            for place, pair in zip(places, pairs, strict=True):
+            for index, pair in zip(indices, pairs, strict=True):
                 references = [embedded[text] for text in pair.references if text in embedded]
                 has_words = pair.caption in embedded
-                values[place] = clip_scores(embedded[pair.caption], embedding, references) if has_words else 0
+                values[index] = clip_scores(embedded[pair.caption], embedding, references) if has_words else 0
         stamp = signature(
             "clipscore", backbone=backbone.name, revision=features.backbone.revision, prefix=PREFIX
         )
@@ -104,17 +104,17 @@ class MetricRows:
         values = np.full(len(self.pairs), np.nan)
         images = self._by_image().values()
         for own in self.track(images, len(images), "BERTScore"):
-            places = [place for place in own if self.pairs[place].references]
-            pairs = [self.pairs[place] for place in places]
-            values[places] = score([pair.caption for pair in pairs], [pair.references for pair in pairs])
+            indices = [index for index in own if self.pairs[index].references]
+            pairs = [self.pairs[index] for index in indices]
+            values[indices] = score([pair.caption for pair in pairs], [pair.references for pair in pairs])
         yield Scores("BERTScore", "baseline", values, score.signature)
 
     def overlap(self) -> Iterator[Scores]:
-        """CIDEr counts its n-grams once for each image, however many captions of it are tried."""
+        """Yield BLEU, ROUGE-L and CIDEr, whose document frequencies count each image once, not each pair."""
         pairs = [pair for pair in self.pairs if pair.references]
         corpus = [
-            list(dict.fromkeys(text for place in places for text in self.pairs[place].references))
-            for places in self._by_image().values()
+            list(dict.fromkeys(text for index in indices for text in self.pairs[index].references))
+            for indices in self._by_image().values()
         ]
         if not pairs or len(corpus) < 2:
             return
@@ -126,7 +126,7 @@ class MetricRows:
             yield Scores(name, "baseline", values, result["signature"])
 
     def length(self) -> Iterator[Scores]:
-        """A coin settles ties, or fakes of the right length would seem to fool it every time."""
+        """Yield the length control. Ties are broken at random, or it would lose every equal-length pair."""
         words = np.array([len(WORD.findall(pair.caption)) for pair in self.pairs])
         yield Scores("length alone", "control", words + np.random.default_rng(self.seed).random(len(words)))
 
@@ -139,7 +139,7 @@ class MetricRows:
     def _details(
         self, heads: ScorerHeads, features: ScorerFeatures, images: Sequence[str]
     ) -> dict[str, np.ndarray]:
-        """CScorer's columns for each pair's caption with its one of `images`. Unreadable images get NaN."""
+        """Score each pair's caption against the image at its index in `images`. Unreadable ones get NaN."""
         judge = CScorerJudge(features, heads.to(features.device))
         readable = [index for index, image in enumerate(images) if image in features.keys]
         captions = [self.pairs[index].caption for index in readable]
@@ -152,17 +152,17 @@ class MetricRows:
         return columns
 
     def _wrong_images(self, features: ScorerFeatures) -> list[str]:
-        """Each image's captions get the next one in a shuffled ring. An unread image stays itself."""
+        """Return another image for each pair: the next in a shuffled cycle. An unreadable image is kept."""
         ring = [image for image in self._by_image() if image in features.keys]
         Random(self.seed).shuffle(ring)
         other = dict(zip(ring, ring[1:] + ring[:1], strict=True))
         return [other.get(pair.image, pair.image) for pair in self.pairs]
 
     def _by_image(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, pair in enumerate(self.pairs):
-            places[pair.image].append(place)
-        return places
+        indices = defaultdict(list)
+        for index, pair in enumerate(self.pairs):
+            indices[pair.image].append(index)
+        return indices
 
     def _has_references(self) -> np.ndarray:
         return np.array([bool(pair.references) for pair in self.pairs])

@@ -1,4 +1,4 @@
-"""Table 3 of Tran and Okatani (2022), with controls and people's ratings beside it. See docs/score.md."""
+"""Table 3 of Tran and Okatani (2022), plus controls and agreement with human ratings. See docs/score.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ _GROUPS = ("scorer", "ablation", "baseline", "outside", "control")
 
 
 class Trials:
-    """What the metrics are tried on. `expert` is a folder of Flickr8k, with its ExpertAnnotations.txt."""
+    """The data that metrics are tested on. `expert` is a Flickr8k folder with ExpertAnnotations.txt."""
 
     def __init__(
         self,
@@ -53,7 +53,10 @@ class Trials:
 
 @dataclass(frozen=True)
 class Contestants:
-    """The rows. The first of `models` gets ablations and a control, and lends CLIPScore its backbone."""
+    """The metrics to compare.
+
+    The first of `models` also gets ablations and a control, and its backbone is CLIPScore's default.
+    """
 
     metrics: Sequence[str] = METRICS
     models: Sequence[str] = (SHIPPED_SCORER,)
@@ -76,8 +79,8 @@ def metric_table(
     device: str | None = None,
     track: Track = untracked,
 ) -> dict[str, Any]:
-    """Every figure, as plain JSON data."""
-    # Files and models are opened first, so that a slip costs no waiting.
+    """Test each metric on `trials`, and return all results as plain JSON data."""
+    # Open the files and models before the slow work, so that a mistake fails fast.
     outside = {name: read_scores(path, name, trials.pairs()) for name, path in contestants.outside.items()}
     scorers = {_row_name(model, contestants.models): load_scorer_heads(model) for model in contestants.models}
 
@@ -103,8 +106,8 @@ def _all_rows(
     rows: MetricRows, contestants: Contestants, scorers: dict[str, ScorerHeads]
 ) -> Iterator[Scores]:
     if "cscorer" in contestants.metrics:
-        for place, (name, heads) in enumerate(scorers.items()):
-            yield from rows.scorer(name, heads, with_ablations=place == 0)
+        for index, (name, heads) in enumerate(scorers.items()):
+            yield from rows.scorer(name, heads, with_ablations=index == 0)
     if "clipscore" in contestants.metrics:
         backbone = next((heads.config.backbone for heads in scorers.values()), SIGLIP)
         yield from rows.clipscore(backbone_named(contestants.clipscore_model, backbone))
@@ -118,7 +121,7 @@ def _all_rows(
 
 
 def _row_name(model: str, models: Sequence[str]) -> str:
-    """The last part of its path, unless that is another's too."""
+    """Name a model by the last part of its path, or by its whole path if another model ends the same way."""
     if model == SHIPPED_SCORER:
         return "CScorer"
     name = Path(model).name

@@ -1,4 +1,8 @@
-"""What metrics are tried on: the tuples of an IdC-II split, and the captions that experts rated."""
+"""The data that metrics are tested on: an IdC-II split, and the captions that Flickr8k's experts rated.
+
+IdC stands for imagination-driven captioning. Each tuple of IdC-II is a real simile and three negative samples
+(fakes): one with a swapped subject, one with a swapped predicate and one with a grammar mistake.
+"""
 
 import hashlib
 import json
@@ -29,7 +33,7 @@ class FakesTrial(NamedTuple):
     data: str
     split: str
     fakes: str
-    pairs: list[Pair]  # each real caption, followed by its three fakes
+    pairs: list[Pair]  # each real caption, followed by its three negative samples
 
 
 class ExpertTrial(NamedTuple):
@@ -57,7 +61,7 @@ def fakes_trials(
             pairs = []
             for row in splits[split].to_list():
                 image, real = row["image"]["path"], plain_caption(row["caption"])
-                # All four meet the same references: the real caption would give its own fakes away.
+                # All four get the same references, without the real caption, which would reveal the answer.
                 others = tuple(text for text in written[image] if plain_caption(text) != real)
                 pairs += [
                     _pair(image, row["image_id"], row[kind], others, left_out=row["caption"])
@@ -74,6 +78,5 @@ def expert_trial(location: Path) -> ExpertTrial:
 
 def _pair(image: str, image_id: str, caption: str, references: tuple[str, ...], left_out: str = "") -> Pair:
     digest = hashlib.sha256(json.dumps([image_id, caption, left_out]).encode()).hexdigest()
-    return Pair(
-        f"p{digest[:16]}", image, image_id, caption, references
-    )  # a letter, so never read as a number
+    # The id starts with a letter, so that it is never parsed as a number.
+    return Pair(f"p{digest[:16]}", image, image_id, caption, references)

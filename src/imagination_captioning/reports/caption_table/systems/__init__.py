@@ -1,1 +1,1 @@
-"""Each kind of captioner that can be a row of the table."""
+"""The kinds of system that can be a row of the captioner table."""

@@ -1,4 +1,4 @@
-"""What every row of a table of captioners comes from, and how its captions are kept for the next run."""
+"""The base class of the systems in the captioner table, and the cache of their captions."""
 
 import json
 from abc import ABC, abstractmethod
@@ -12,11 +12,13 @@ from ....features.feature_cache import cache_folder, image_key
 from ....files.atomic import atomic_path
 from ..references import Referenced
 
-# An image's "generated_text", and its "literal" and "imaginative" if the system can be made to write them.
+# An image's "generated_text", and its "literal" and "imaginative" captions if a style can be forced.
 Captions = Mapping[str, Any]
 
 
 class Machine(NamedTuple):
+    """Where and how the models run."""
+
     cache: Path | None
     device: str
     dtype: str
@@ -29,13 +31,16 @@ class System(ABC):
 
     @abstractmethod
     def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
-        """For each of `images`, which are from `spec`."""
+        """Return the captions of each of `images`, which come from `spec`."""
 
 
 def saved_or_written(
     paths: Sequence[str], run: str, root: Path | None, write: Callable[[list[str]], Iterable[Captions]]
 ) -> list[Captions]:
-    """`write` gets only the images that the cache lacks. `run` hashes all else that shapes a caption."""
+    """Return each image's captions, calling `write` only on the images that are not cached.
+
+    `run` is a hash of everything but the image that affects a caption.
+    """
     folder = cache_folder(root) / "written" / run
     files = {path: folder / f"{image_key(path)}.json" for path in paths}
     if new := [path for path in paths if not files[path].is_file()]:

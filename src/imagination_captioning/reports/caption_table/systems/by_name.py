@@ -1,4 +1,4 @@
-"""What a `--model` stands for: nn, one of our captioners, or a stock model."""
+"""Resolve a `--model` to a system: nn, one of this package's captioners, or an image-text-to-text model."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from .stock_captioner import StockCaptioner
 
 
 def own_configs(comparison: Comparison) -> dict[str, ImaginationConfig]:
-    """Of the models that are ours. The others must be of a kind that can caption."""
+    """Return the configs of this package's captioners, and check that the other models can caption."""
     configs = {}
     for name in comparison.names:
         if _is_nn(name):

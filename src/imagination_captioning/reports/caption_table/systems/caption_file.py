@@ -1,4 +1,4 @@
-"""A file of captions as a row, which is how other people's captioners enter the table."""
+"""A caption file as a row of the table, so that any captioner can be compared."""
 
 import warnings
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from .base import Captions, System
 
 
 class CaptionFile(System):
-    """Columns named literal and imaginative, as in the files that we write, give the forced rows."""
+    """Captions read from a file. Its `literal` and `imaginative` columns, if any, fill the forced rows."""
 
     kind = "file"
 
@@ -34,25 +34,25 @@ class CaptionFile(System):
                 self._read(style, style)
 
     def find(self, images: Sequence[Referenced]) -> set[str]:
-        """The paths of those that it has a caption for. Only they can be asked of `write`."""
+        """Return the paths of the `images` that the file has captions for. `write` returns only these."""
         matches = match_images([(each.path, each.image_id) for each in images], self._captions)
         self._found |= {path: self._captions[theirs] for (path, _), theirs in matches.items()}
         return {path for path, _ in matches}
 
     def write(self, spec: DataSpec, images: Sequence[Referenced]) -> list[Captions]:
-        """None at all for a dataset that the file is not about."""
+        """Return the captions that `find` matched. There are none if the file does not cover the dataset."""
         return [self._found[each.path] for each in images if each.path in self._found]
 
     def _read(self, key: str, column: str | None) -> None:
         for text, names in read_captions(self.path, column):
-            if names:  # of several captions, the first: `imagine caption` puts its best there
+            if names:  # keep an image's first caption, since `imagine caption` writes the best first
                 self._captions.setdefault(names, {}).setdefault(key, text)
 
 
 def draw_shared(
     specs: list[DataSpec], comparison: Comparison, files: list[CaptionFile]
 ) -> dict[DataSpec, list[Referenced]]:
-    """Only images that every file about their dataset has, so that all rows are of the same ones."""
+    """Sample each dataset's images from those in every file that covers it, so all rows use the same ones."""
     drawn, used = {}, set()
     for spec in specs:
         images = draw_images(spec, comparison.split, None)

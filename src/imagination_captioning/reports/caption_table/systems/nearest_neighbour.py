@@ -1,4 +1,4 @@
-"""NN, the paper's simplest baseline: a person's caption of the training image that looks most alike."""
+"""The paper's nearest-neighbour baseline (NN), which copies a caption of the most similar training image."""
 
 from collections.abc import Sequence
 from random import Random
@@ -22,7 +22,7 @@ _USABLE = {
 
 
 class NearestNeighbour(System):
-    """With its style forced, it goes to the nearest image that has a caption of that style."""
+    """The NN baseline. For a forced style, it uses the nearest image that has a caption in that style."""
 
     kind = NN
 
@@ -35,12 +35,12 @@ class NearestNeighbour(System):
         embeddings = self._features.images(each.path for each in neighbours)
         written: list[dict[str, str]] = [{} for _ in images]
         for key, is_usable in _USABLE.items():
-            places = [place for place, each in enumerate(neighbours) if any(map(is_usable, each.references))]
-            among = embeddings[torch.tensor(places, dtype=torch.long)]
+            indices = [index for index, each in enumerate(neighbours) if any(map(is_usable, each.references))]
+            among = embeddings[torch.tensor(indices, dtype=torch.long)]
             for image, captions in zip(images, written, strict=True):
                 cosines = among @ self._features.images([image.path])[0]
-                two = (neighbours[places[best]] for best in cosines.topk(min(2, len(places))).indices)
-                # On the train split, an image would find itself.
+                two = (neighbours[indices[best]] for best in cosines.topk(min(2, len(indices))).indices)
+                # On the train split, the nearest image is the image itself, so skip it.
                 if nearest := next((each for each in two if each.path != image.path), None):
                     random = Random(f"{self._comparison.seed}/{image.image_id}")
                     captions[key] = random.choice([*filter(is_usable, nearest.references)])

@@ -1,4 +1,8 @@
-"""One of our own captioners as a row: what it chooses, and what it writes in each style."""
+"""One of this package's captioners as a row: its chosen caption, and its caption in each style.
+
+A 2GEN captioner has one decoder for each style. A 1GEN captioner has a single decoder, which picks a style
+itself and is then run again with the other style forced.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -14,7 +18,7 @@ from ....settings import Settings
 from ..references import Referenced
 from .base import Captions, Machine, System, saved_or_written
 
-_IMAGES_AT_ONCE = 256  # of 1GEN, whose captions are saved only once they are there in both styles
+_IMAGES_AT_ONCE = 256  # for 1GEN, whose captions are saved only once a batch has both styles
 
 
 class OwnCaptioner(System):
@@ -23,7 +27,7 @@ class OwnCaptioner(System):
         self._settings = Settings.resolve(self._model.config, **parameters)
         self._machine = machine
         self._encoded = CaptionerFeatures(self._model, machine.cache, machine.device, machine.track)
-        self._uses_cache = self._model.precision != "int8"  # its features would hide what int8 does
+        self._uses_cache = self._model.precision != "int8"  # cached features would hide int8's effect
         self.kind = "2gen" if self._model.decoders.writes_both_styles else "1gen"
         self.settings = asdict(self._settings)
 
@@ -42,7 +46,7 @@ class OwnCaptioner(System):
             yield from self._in_both_styles(batch)
 
     def _in_both_styles(self, paths: list[str]) -> Iterator[Captions]:
-        """1GEN's free caption, and beside it the style that it did not choose."""
+        """Yield 1GEN's free caption, together with a forced caption in the style that it did not choose."""
         free = {path: dict(own) for path, own in zip(paths, self._caption(paths, "auto"), strict=True)}
         for style in ("literal", "imaginative"):
             lacking = [path for path in paths if free[path][style] is None]

@@ -21,7 +21,7 @@ from ..comparison import Comparison
 from ..references import Referenced
 from .base import Captions, Machine, System, saved_or_written
 
-_MOST_TOKENS = 65  # the paper's longest caption
+_MOST_TOKENS = 65  # the paper's maximum caption length
 
 
 class StockCaptioner(System):
@@ -50,7 +50,7 @@ class StockCaptioner(System):
             yield {"generated_text": " ".join(result["generated_text"].split())}
 
     def _inputs(self, path: str) -> dict[str, Any]:
-        """A chat model must be asked for a caption. Any other writes one unasked."""
+        """Return the pipeline's inputs. A chat model needs a prompt, but other models caption without one."""
         image, prompt = load_image(path), self.settings["prompt"]
         if not getattr(self._pipeline.processor, "chat_template", None):
             return {"images": image, "text": prompt or ""}
@@ -69,6 +69,6 @@ class StockCaptioner(System):
                 trust_remote_code=False,
                 model_kwargs={"use_safetensors": True},
             )
-        if hasattr(loaded.processor.image_processor, "do_image_splitting"):  # one tile, as ours have
+        if hasattr(loaded.processor.image_processor, "do_image_splitting"):  # one tile, like our captioners
             loaded.processor.image_processor.do_image_splitting = False
         return loaded

@@ -2,10 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Two workers with a thread each are faster than one with two, since most tests are too small to share out.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+TESTED_VERSIONS := src/imagination_captioning/publishing/tested_versions.txt
 SAMPLES := src/imagination_captioning/assets/samples
 
-.PHONY: demo test test-fast lint format wheel
+.PHONY: demo test test-fast test-oldest lint format wheel
 
 demo: .venv/.runtime  ## Caption the sample pictures, or your own with PICTURES=folder
 	$(BIN)/imagine caption "$(or $(PICTURES),$(SAMPLES))"
@@ -15,6 +16,10 @@ test: .venv/.dev .venv/.parser  ## Every test, those on the real weights too
 
 test-fast: .venv/.dev  ## Only the tests on tiny random models
 	$(PYTEST) -m "not real_weights"
+
+test-oldest: BIN := .venv/oldest/bin
+test-oldest: .venv/oldest/.dev  ## Every test, on the lower bound of each dependency
+	$(PYTEST)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -38,9 +43,15 @@ wheel: .venv/.dev
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.dev: .venv/.torch pyproject.toml
-	$(BIN)/pip install --quiet --editable ".[dev]"
+.venv/.dev: .venv/.torch pyproject.toml $(TESTED_VERSIONS)
+	$(BIN)/pip install --quiet --constraint $(TESTED_VERSIONS) --editable ".[dev]"
 	touch $@ .venv/.runtime
+
+.venv/oldest/.dev: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	sed -nE '/^dependencies/,/^all/ s/.*"([a-z0-9-]+)>=([0-9.]+),.*/\1==\2/p' pyproject.toml > $(@D)/bounds.txt
+	$(BIN)/pip install --quiet --constraint $(@D)/bounds.txt --editable ".[dev]"
+	touch $@
 
 # spaCy's English model is not on PyPI. If neither source answers, the tests that parse skip and say so.
 .venv/.parser: .venv/.dev

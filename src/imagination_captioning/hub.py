@@ -12,9 +12,9 @@ from typing import Any
 
 from transformers import AutoConfig, AutoModel
 from transformers.pipelines import PIPELINE_REGISTRY
+from wrapt import register_post_import_hook
 
 from .configuration import ImaginationConfig
-from .import_watch import when_imported
 from .modeling import ImaginationModel
 from .pipeline import TASK, ImaginationPipeline
 from .presets import DEFAULT_PRESET, preset
@@ -29,8 +29,8 @@ def register() -> None:
         return
     _register_pipeline()
     # Captioning needs neither library, and importing them would take a sixth of the time to a first caption.
-    when_imported("datasets", _register_datasets)
-    when_imported("evaluate", _register_metrics)
+    register_post_import_hook(lambda _: _register_datasets(), "datasets")
+    register_post_import_hook(lambda _: _register_metrics(), "evaluate")
 
 
 def _register_pipeline() -> None:

@@ -1,7 +1,7 @@
 """The parameters of a captioning call, and the values that each allows."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -25,13 +25,8 @@ class Settings(Request):
     @classmethod
     def resolve(cls, config: ImaginationConfig, **given: Any) -> Self:
         """Return the model's defaults, overridden by each parameter in `given` that is not None."""
-        names = [field.name for field in fields(cls)]
-        if unknown := sorted(given.keys() - names):
-            raise ValueError(
-                f"Unknown parameter {unknown[0]!r}. Choose from: {', '.join(names)}, batch_size."
-            )
-        given = {name: value for name, value in given.items() if value is not None}
-        returned = given.get("num_return_sequences", 1)
+        chosen = {name: value for name, value in given.items() if value is not None}
+        returned = chosen.get("num_return_sequences", 1)
         check_number("num_return_sequences", returned, 1, MAX_CANDIDATES, whole=True)
         defaults = {
             "style": "auto",
@@ -43,7 +38,11 @@ class Settings(Request):
             "guidance": config.guidance,
             "max_new_tokens": config.max_caption_tokens,
         }
-        settings = cls(**defaults | given)
+        if unknown := sorted(given.keys() - defaults.keys()):
+            raise ValueError(
+                f"Unknown parameter {unknown[0]!r}. Choose from: {', '.join(defaults)}, batch_size."
+            )
+        settings = cls(**defaults | chosen)
         config.decoders_class.check_request(config, settings)
         return settings
 

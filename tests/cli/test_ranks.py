@@ -22,15 +22,15 @@ import os, signal
 from pathlib import Path
 from imagination_captioning import modeling
 from imagination_captioning.pictures.images import load_image
-from imagination_captioning.training import feature_cache
+from imagination_captioning.features import feature_cache
 from imagination_captioning_cli.main import app
 
-def noting(picture):
-    if Path(picture).name == os.environ.get("DIE_AT"):
+def noting(image):
+    if Path(image).name == os.environ.get("DIE_AT"):
         os.kill(os.getpid(), signal.SIGKILL)
     with open(f"opened-{os.environ.get('RANK', 'alone')}", "a") as file:
-        print(Path(picture).name, file=file)
-    return load_image(picture)
+        print(Path(image).name, file=file)
+    return load_image(image)
 
 modeling.load_image = feature_cache.load_image = noting
 app()

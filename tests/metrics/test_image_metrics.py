@@ -72,7 +72,7 @@ def test_a_score_does_not_depend_on_its_batch(scorer, images):
     assert scorer(CAPTIONS, images)["raw"] == pytest.approx(alone, abs=1e-5)
 
 
-def test_each_distinct_caption_and_image_is_encoded_once(scorer, pictures, monkeypatch):
+def test_each_distinct_caption_and_image_is_encoded_once(scorer, images, monkeypatch):
     counts = {"read_texts": 0, "embed_images": 0}
     for name in counts:
 
@@ -81,8 +81,8 @@ def test_each_distinct_caption_and_image_is_encoded_once(scorer, pictures, monke
             return encode(self, batch)
 
         monkeypatch.setattr(DualEncoder, name, counted)
-    images = [*pictures, *map(Image.open, pictures), *(np.array(Image.open(path)) for path in pictures)]
-    result = scorer([*CAPTIONS, *CAPTIONS, *map(str.upper, CAPTIONS)], images)
+    copies = [*images, *map(Image.open, images), *(np.array(Image.open(path)) for path in images)]
+    result = scorer([*CAPTIONS, *CAPTIONS, *map(str.upper, CAPTIONS)], copies)
     assert counts == {"read_texts": 3, "embed_images": 3}
     assert result["scores"] == result["scores"][:3] * 3
 
@@ -125,9 +125,9 @@ def test_a_long_caption_is_cut_with_a_warning(scorer, images):
         assert 0 <= scorer(["cat " * 400, "A cat"], images[:2])["cscorer"] <= 1
 
 
-def test_a_bad_image_raises_or_on_request_is_left_out(scorer, tiny_scorer, pictures, tmp_path):
+def test_a_bad_image_raises_or_on_request_is_left_out(scorer, tiny_scorer, images, tmp_path):
     (tmp_path / "bad.png").write_text("no picture")
-    images = [pictures[0], tmp_path / "bad.png"]
+    images = [images[0], tmp_path / "bad.png"]
     with pytest.raises(ImageError, match=r"bad\.png"):
         scorer(CAPTIONS[:2], images)
     with pytest.warns(UserWarning, match=r"bad\.png"):

@@ -23,15 +23,15 @@ import tiny_backbones
 import torch
 import transformers
 from huggingface_hub import constants
+from imagination_captioning.caption_features import plain_caption
+from imagination_captioning.dual_encoder import DualEncoder
+from imagination_captioning.trunk import Trunk
 from PIL import Image, ImageDraw
 from test_formats import imagine, portable, printed_by
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
 from imagination_captioning.backbones import Backbone
-from imagination_captioning.caption_features import plain_caption
-from imagination_captioning.dual_encoder import DualEncoder
 from imagination_captioning.training.run_folder import RunFolder
-from imagination_captioning.trunk import Trunk
 
 V1 = Path(__file__).resolve().with_name("v1")
 ARCHIVED = (

@@ -173,7 +173,7 @@ def test_a_bad_image_is_skipped(train, colours, tmp_path):
     (tmp_path / "data/train-cat.png").write_bytes(b"not a picture")
     with pytest.warns(UserWarning, match=r"skipped .*train-cat\.png"):
         train(data=[f"custom:{tmp_path / 'data'}"], max_steps=1)
-    assert "On 9 pictures" in (tmp_path / "out/README.md").read_text()
+    assert "On 9 images" in (tmp_path / "out/README.md").read_text()
 
 
 def test_a_run_needs_adapters_to_go_on_from_and_a_folder_of_its_own(train, tiny_checkpoint, tiny_captioner):

@@ -122,7 +122,7 @@ def test_a_trained_tower_is_in_the_checkpoint_to_the_last_bit(train, colours, tm
     torch.testing.assert_close(model.image_encoder.vision.state_dict(prefix="tower."), stored, rtol=0, atol=0)
     train("frozen", trunk=folder)
     frozen = load(tmp_path / "frozen").model
-    assert frozen.tower is None
+    assert frozen.image_encoder.is_pretrained and not model.image_encoder.is_pretrained
     pixels = model.prepare(colours / "test-cat.png").trunk[None]
     ours, theirs = (each.image_encoder.encode(pixels) for each in (model, frozen))
     torch.testing.assert_close(ours, theirs, atol=1e-2, rtol=0)

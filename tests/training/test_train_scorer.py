@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 from typer.testing import CliRunner
 
 from imagination_captioning.backbones.dual_encoder import DualEncoder
+from imagination_captioning.loading import load_scorer_heads
 from imagination_captioning.metrics.cscorer import cscorer
-from imagination_captioning.scoring.heads import ScorerHeads
 from imagination_captioning.training.scorer_pool import gather_pool
 from imagination_captioning.training.scorer_task import ScorerTask
 from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
@@ -60,7 +60,7 @@ def test_the_folder_holds_the_best_checkpoint_and_not_the_last(train, tmp_path, 
     monkeypatch.setattr(ScorerTask, "validate", scripted)
     _, best, _ = train()
     torch.testing.assert_close(load_file(tmp_path / "out/model.safetensors"), seen[1], rtol=0, atol=0)
-    assert ScorerHeads.load(str(tmp_path / "out")).config.score_midpoint == best["score_midpoint"]
+    assert load_scorer_heads(str(tmp_path / "out")).config.score_midpoint == best["score_midpoint"]
     assert "at step 40" in (tmp_path / "out/README.md").read_text()
 
 
@@ -92,7 +92,7 @@ def test_the_ablations_and_the_papers_recipe_train_and_score(
     train, tmp_path, colours, changes, halves, has_penalty
 ):
     train(max_steps=3, **changes)
-    heads = ScorerHeads.load(str(tmp_path / "out"))
+    heads = load_scorer_heads(str(tmp_path / "out"))
     result = cscorer(["A cat looks like a dog"], [colours / "test-cat.png"], model=tmp_path / "out")
     assert len(heads.halves) == halves
     assert heads.config.residual == ("recipe" not in changes)

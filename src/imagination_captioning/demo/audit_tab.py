@@ -21,8 +21,8 @@ MAX_FILES = 12
 _QUEUE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1, "preprocess": False}
 _HINT = "Upload a captioner's output to see its stutters, its repeats and how thin its vocabulary is."
 _COLUMNS = {
-    "Column of captions": 'For several systems in one file, part them with ";".',
-    "Column of references": "Likewise.",
+    "Column of captions": 'For several systems in one file, separate their columns with ";".',
+    "Column of references": 'Separate several columns with ";".',
     "Column of pictures": "The one with their ids or file names.",
 }
 

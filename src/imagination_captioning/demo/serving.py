@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +33,19 @@ def serve(app: gr.Blocks, **options: Any) -> str:
     _fetch_parser_on_the_hub()
     show_warnings_to_their_users()
     app.queue(max_size=MAX_WAITING)
+    # Older versions of Gradio keep no history of runs, and so have no option to turn it off.
+    no_history: dict[str, Any] = (
+        {"run_history": False} if "run_history" in signature(app.launch).parameters else {}
+    )
     _, address, _ = app.launch(
         theme=_theme(),
         css_paths=Path(__file__).with_name("style.css"),
         max_file_size=f"{MAX_UPLOAD_MEGABYTES}mb",
         footer_links=["api"],
         share=False,
-        run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
+        **no_history,
         **options,
     )
     return address

@@ -99,8 +99,9 @@ class ClipScorer(PairScorer):
 
 
 class ClipScore(ImageMetric):
-    """2.5 times the cosine of each of `predictions` with its one of `images`. `references` add RefCLIPScore.
+    """2.5 times the cosine similarity between each caption in `predictions` and its image in `images`.
 
+    With `references`, it also returns RefCLIPScore.
     Options: `model`, `prefix`, `device`, `dtype`, `batch_size`, `on_error`.
     """
 

@@ -104,9 +104,10 @@ def heads_settings(heads: ScorerHeads) -> dict[str, Any]:
 
 
 class CScorer(ImageMetric):
-    """How well each of `predictions` suits its one of `images`, from 0 to 1, with no references.
+    """How well each caption in `predictions` fits its image in `images`, from 0 to 1. It needs no references.
 
-    0.5 parts people's captions from fakes. The weights that ship are for non-commercial research only.
+    A score of 0.5 separates people's captions from corrupted ones.
+    The weights that come with the package are for non-commercial research only.
     Options: `model`, `device`, `dtype`, `batch_size`, `on_error`.
     """
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
-from huggingface_hub.utils import httpx
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from .http_client import httpx
 from .rgb import array_to_image, to_rgb
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Mapping[str, Any]

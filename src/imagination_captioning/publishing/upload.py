@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from huggingface_hub.errors import HfHubHTTPError
-from huggingface_hub.utils import httpx, validate_repo_id
+from huggingface_hub.utils import validate_repo_id
 
+from ..pictures.http_client import httpx
 from ..version import __version__
 from .folders import CARD, PLACEHOLDER, Export, outdated
 

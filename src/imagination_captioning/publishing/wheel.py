@@ -18,7 +18,8 @@ _SITE = ASSETS.parents[1]  # src/, or site-packages/
 _TEMPLATE_FOLDERS = ("hub_datasets", "hub_metrics", "spaces")
 _PACKED_TEMPLATES = ASSETS / "hub"
 _METADATA_FILES = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE")
-_REQUIREMENT = re.compile(r"(?P<name>[\w.-]+).*?>=(?P<tested>[\w.]+)[^;]*(?:; extra == '(?P<extra>\w+)')?")
+_REQUIREMENT = re.compile(r"(?P<name>[\w.-]+)[^;]*(?:; extra == '(?P<extra>\w+)')?")
+_TESTED_VERSIONS = Path(__file__).with_name("tested_versions.txt")
 
 # In a checkout the templates are at the top level. In a wheel, pyproject.toml puts them under assets/hub.
 TEMPLATES = _PACKED_TEMPLATES if _PACKED_TEMPLATES.is_dir() else _SITE.parent
@@ -39,9 +40,12 @@ def write_wheel(folder: Path) -> None:
 
 
 def tested_versions(extras: Collection[str] = ()) -> dict[str, str]:
-    """Return each dependency's lower bound, which is a version that the tests run on."""
+    """Return the version that the tests run on, for each dependency of the package and of those extras."""
+    tested = dict(line.split("==") for line in _TESTED_VERSIONS.read_text().splitlines() if "==" in line)
     matches = map(_REQUIREMENT.fullmatch, distribution(_DISTRIBUTION).requires or [])
-    return {each["name"]: each["tested"] for each in matches if each and each["extra"] in (None, *extras)}
+    return {
+        each["name"]: tested[each["name"]] for each in matches if each and each["extra"] in (None, *extras)
+    }
 
 
 def metadata_file(name: str) -> str:

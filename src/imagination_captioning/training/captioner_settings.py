@@ -69,8 +69,8 @@ class CaptionerSettings(TrainingSettings):
             self._check_range("limit", 1, 10**9)
         if self.decoding is not None:
             check_choice("decoding", self.decoding, DECODINGS)
-            if self.decoding not in self.rule_sets:
-                raise ValueError("decoding must be 'plain' for 1GEN and for the preset paper.")
+        if self.decoding == "guarded" and self.needs_plain_decoding:
+            raise ValueError("decoding must be 'plain' for 1GEN and for the preset paper.")
 
     @property
     def training_preset(self) -> TrainingPreset:
@@ -80,6 +80,10 @@ class CaptionerSettings(TrainingSettings):
     def rule_sets(self) -> Mapping[str, type[Rules]]:
         """The allowed values of `decoding`, the default first, each with its class of rules."""
         return self.training_preset.decoders.rule_sets(self.generators)
+
+    @property
+    def needs_plain_decoding(self) -> bool:
+        return "guarded" not in self.rule_sets
 
     @classmethod
     def _defaults_for(cls, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,10 +15,10 @@ from imagination_captioning.text.similes import is_imaginative
 PIECES = [" the", " men", " sky", " look", " looks", " like", " as", " if", " red", "ly", "'s", ",", "-", "."]
 
 
-def follow(draft, text, next_token=None):
-    """Write `text`, with the chances of a piece after the words so far. Gives what was last dictated."""
+def follow(draft, text, probabilities=None):
+    """Write `text`, given the probability of each longer text. Returns what was last dictated."""
     for piece in [*(f" {word}" for word in text.split()), "."]:
-        draft.steer(lambda pieces: (next_token or {}).get(draft.text + pieces[0], 0.0))
+        draft.steer(lambda pieces: (probabilities or {}).get(draft.text + pieces[0], 0.0))
         assert draft.allows(piece), (draft.text, piece)
         draft.write(piece)
     return draft.steer(lambda _: 0.0) if not draft.done else ""
@@ -41,16 +41,16 @@ def test_a_simile_that_has_its_keyword_is_left_alone():
 
 
 @pytest.mark.parametrize(
-    ("chances", "dictated"),
+    ("probabilities", "dictated"),
     [
         ({"The looks": 0.01, "The man looks": 0.3, "The man is sad looks": 0.1}, " The man looks like"),
         ({"The man looks": 0.1, " reminds": 0.2}, " Reminds me"),
         ({"The look": 0.5, "The man reminds": 0.1}, " The man reminds me"),  # "the look" is a noun
     ],
 )
-def test_one_without_begins_again_where_a_keyword_was_likeliest(next_token, dictated):
+def test_one_without_begins_again_where_a_keyword_was_likeliest(probabilities, dictated):
     draft = PlainSimileDraft("", 20)
-    assert follow(draft, "the man is sad", next_token) == dictated
+    assert follow(draft, "the man is sad", probabilities) == dictated
     assert (draft.text, draft.attempt, draft.allows(".")) == (dictated.lstrip(), 1, False)
 
 

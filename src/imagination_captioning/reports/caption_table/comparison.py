@@ -37,7 +37,7 @@ class Comparison:
         return list(dict.fromkeys([*self.models, *filter(None, [self.baseline])]))
 
     @property
-    def baselines(self) -> list[str]:
+    def rivals(self) -> list[str]:
         """The systems whose scores are subtracted in the tables of differences."""
         return list(dict.fromkeys(self.against)) or [self.baseline or [*self.names, *self.captions][0]]
 

@@ -65,7 +65,7 @@ class Subsets:
             "differences": [
                 _difference(row, baseline)
                 for baseline in rows
-                if baseline.model in self.comparison.baselines
+                if baseline.model in self.comparison.rivals
                 for row in rows
                 if row.model != baseline.model
             ],

@@ -5,7 +5,7 @@ from random import Random
 
 from ...text.anomalies import is_unfinished, stutters
 from ...text.lexicon import ARTICLES
-from ...text.words import word_set
+from ...text.words import split_words, word_set
 
 _TRIES = 8
 _DETERMINERS = ARTICLES | word_set("my your its our their")
@@ -57,7 +57,9 @@ def scramble(words: list[str], keyword: range, rng: Random) -> list[str] | None:
         window = words[start : start + 5]
         for _ in range(_TRIES if _DETERMINERS.intersection(window) else 0):
             shuffled = words[:start] + rng.sample(window, len(window)) + words[start + 5 :]
-            if _impossible_pairs(shuffled) > _impossible_pairs(words):
+            # Moving only a dash, or swapping "the" with "The", leaves the words in their order.
+            is_changed = split_words(" ".join(shuffled)) != split_words(" ".join(words))
+            if is_changed and _impossible_pairs(shuffled) > _impossible_pairs(words):
                 return shuffled
     phrase = words[keyword.start : keyword.stop]
     if len(phrase) <= 1 or "likely" in map(str.lower, phrase):  # "likely is" would be grammatical

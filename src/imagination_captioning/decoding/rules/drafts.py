@@ -89,6 +89,10 @@ class Draft(ABC):
         self._dictated_length = len(self.text)
         return words
 
+    def _dictate_keyword(self, keyword: str) -> str:
+        """Force `keyword`, or another one if it would make a stutter, after which no token is allowed."""
+        return self._dictate(" resembling" if stutters(self.text + keyword) else keyword)
+
     def _joins(self, piece: str) -> bool:
         """Whether `piece` can attach to the end of the text."""
         if self.text.endswith("-"):

@@ -69,8 +69,8 @@ class GuardedSimileDraft(Draft):
         if not self._keyword_is_due:
             return ""
         if self.text.endswith((" look", " looks")):
-            return self._dictate(" like")
-        return self._dictate(
+            return self._dictate_keyword(" like")
+        return self._dictate_keyword(
             " look like" if probability([" look"]) > probability([" looks"]) else " looks like"
         )
 

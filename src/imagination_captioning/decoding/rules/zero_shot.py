@@ -46,7 +46,7 @@ class ZeroShotSimileDraft(Draft):
         if find_keyword(self.text) is None:
             keyword = self._keyword_due(probability)
             self._subject_tokens_left -= 1
-            return self._dictate(keyword) if keyword else ""
+            return self._dictate_keyword(keyword) if keyword else ""
         # Stop early, because a long comparison tends to turn back into a description.
         if self._is_complete(self.text) and probability([STOP]) >= _MOVE_ON_PROBABILITY:
             self.write(STOP)

@@ -18,6 +18,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if {"shared_data", "browser", "demo", "recorded", "converged_scorer"}.intersection(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that neither worker is left with one of them at the end."""
     items.sort(key=lambda item: not item.path.name.startswith(("test_real_", "test_train_")))

@@ -77,6 +77,7 @@ def test_other_datasets_and_metrics_load_as_before(tmp_path):
         evaluate.load(str(tmp_path / "absent.py"))
 
 
+@pytest.mark.slow
 def test_datasets_and_evaluate_are_hooked_when_they_are_imported_and_not_before():
     program = """
 import importlib.util, sys, imagination_captioning

@@ -30,7 +30,6 @@ from accelerate.state import AcceleratorState
 from huggingface_hub import constants
 from manual_files import save_files, save_hub_cache, save_on_hub_ids
 from manual_pages import CARDS, PAGES, ROOT, Command, anchors, commands, examples, links
-from matplotlib.figure import Figure
 from torch.distributed.run import get_args_parser
 from transformers.pipelines import PIPELINE_REGISTRY
 from typer.testing import CliRunner
@@ -169,7 +168,7 @@ def offline(patch, tmp_path_factory, tiny_trunk, tiny_siglip, tiny_clip):
 
 @pytest.fixture(scope="module")
 def hurried(patch):
-    """Short training, captions and bootstraps, no METEOR or chart of metrics, and each backbone read once."""
+    """Short training, captions and bootstraps, no METEOR, and each backbone read once."""
     resolve, load = TrainingSettings.resolve.__func__, cache(load_stock)
 
     def shortened(kind, *file, **flags):
@@ -182,8 +181,9 @@ def hurried(patch):
     for name, value in {
         "reports.bootstrap.ROUNDS": 20,
         "reports.metric_table.figures.ROUNDS": 20,
-        "reports.caption_table.study._wants_meteor": lambda comparison: False,
-        "reports.metric_table.report._figure": lambda result: Figure(),
+        "reports.caption_table.study.check_meteor": mock.Mock(
+            side_effect=ImportError("It is slow to start.")
+        ),
         "backbones.dual_encoder.load_stock": lambda *given: deepcopy(load(*given)),
         "backbones.trunk.load_stock": lambda *given: deepcopy(load(*given)),
     }.items():
@@ -223,6 +223,7 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
 def test_the_examples_run(page, files, tmp_path, monkeypatch, request):
     blocks = examples(page)

@@ -185,6 +185,7 @@ def test_bad_input_gets_one_line(caption, arguments, message):
     assert message in line
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_where_it_stopped(caption, expected, opened, tiny_checkpoint):
     os.mkfifo("slow.png")  # the run waits on this, with every image before it saved
     arguments = ["pictures", "slow.png", "-o", "out.jsonl", "--batch-size", "1"]

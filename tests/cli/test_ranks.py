@@ -61,6 +61,7 @@ def opened(rank):
     return Path(f"opened-{rank}").read_text().split()
 
 
+@pytest.mark.slow
 def test_two_ranks_caption_each_image_once_and_as_one_does(caption):
     Path("pictures/3.jpg").write_text("not a picture")
     run = launch(TWO_RANKS, *caption, "--batch-size", "2", "-o", "two.csv")
@@ -72,6 +73,7 @@ def test_two_ranks_caption_each_image_once_and_as_one_does(caption):
     assert (run.returncode, run.stderr.count("error: pictures/3.jpg")) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_run_that_lost_a_rank_goes_on_with_another_number_of_them(caption):
     killed = launch(TWO_RANKS, *caption, "--batch-size", "1", "-o", "out.jsonl", DIE_AT="5.jpg")
     assert killed.returncode
@@ -82,6 +84,7 @@ def test_a_run_that_lost_a_rank_goes_on_with_another_number_of_them(caption):
     assert [Path(row["file"]).name for row in rows] == NAMES
 
 
+@pytest.mark.slow
 def test_two_ranks_encode_each_image_once(tiny_siglip, tiny_trunk):
     Path("pictures/captions.csv").write_text("image,caption\n" + "".join(f"{n},A thing.\n" for n in NAMES))
     backbones = ["--dual-encoder", tiny_siglip.name, "--trunk", tiny_trunk.name]

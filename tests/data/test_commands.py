@@ -90,6 +90,7 @@ def test_a_large_split_is_written_in_shards(tmp_path, monkeypatch):
     assert list(built["caption"]) == list(source["caption"])
 
 
+@pytest.mark.slow
 def test_the_hub_builds_load_without_the_package(own, tmp_path, monkeypatch):
     for name in ("idc-i", "idc-ii"):
         data = ["--data", "sample", "--data", f"custom:{own}"]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imagination_captioning.data.fakes import FAKE_KINDS, donors, hard_fakes, mistakes, paper_fakes
+from imagination_captioning.data.fakes.mistakes import scramble
 from imagination_captioning.data.records import CaptionedImage
 from imagination_captioning.text.anomalies import is_unfinished, stutters
 from imagination_captioning.text.similes import KEYWORDS
@@ -165,3 +166,12 @@ def test_length_tells_nothing_on_real_hard_fakes(shared_data, load_rows, source)
     assert_length_tells_nothing(
         load_rows(source, shared_data / source, "idc-ii", fakes="hard", missing_images="keep")
     )
+
+
+@pytest.mark.parametrize("middle", ["The", "-"])
+def test_a_scramble_changes_the_order_of_the_words(middle):
+    words = ["It", "resembling", "the", middle, "the", "ice"]
+    for seed in range(50):
+        assert split_words(" ".join(scramble(words, range(1, 2), Random(seed)) or [])) != split_words(
+            " ".join(words)
+        )

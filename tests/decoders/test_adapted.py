@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 import torch
-from caption_rules import assert_sound, assert_sound_result
+from caption_rules import assert_sound, assert_sound_result, compares_a_thing_to_itself
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny_backbones import WORDS
@@ -11,8 +11,6 @@ from transformers import AutoModel, DynamicCache, Idefics3ForConditionalGenerati
 from imagination_captioning import sample_pictures
 from imagination_captioning.decoding.rules.drafts import GRACE_TOKENS, STOP
 from imagination_captioning.decoding.rules.guarded import GuardedLiteralDraft, GuardedSimileDraft
-from imagination_captioning.text.comparisons import is_tautology
-from imagination_captioning.text.similes import split_simile
 
 IMAGES = sample_pictures()[:3]
 PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [",", "-", "'s", "s", "ly", " resemble"]
@@ -125,7 +123,7 @@ def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, s
         if draft.done:
             break
     assert_sound(draft.text, imaginative=True)
-    assert not is_tautology(split_simile(draft.text))
+    assert not compares_a_thing_to_itself(draft.text)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +159,12 @@ def test_guidance_moves_the_similes_and_not_the_literal_caption(captioner):
     plain, guided = ([best for best, *_ in captioner(IMAGES, guidance=each)] for each in (0, 10))
     assert [each["literal"] for each in plain] == [each["literal"] for each in guided]
     assert [each["imaginative"] for each in plain] != [each["imaginative"] for each in guided]
+
+
+def test_a_forced_keyword_never_makes_a_stutter():
+    draft = write(GuardedSimileDraft("The sky looks", 1), "sky")
+    assert draft.steer(lambda _: 0.0) == " resembling"
+    assert draft.allows(" red")
 
 
 def test_an_action_may_be_compared_to_a_clause():

@@ -14,7 +14,7 @@ from imagination_captioning.decoders.packed_cache import PackedCache
 from imagination_captioning.decoding.probabilities import fetch_next_tokens
 from imagination_captioning.decoding.rules.drafts import GRACE_TOKENS, STOP, LiteralDraft
 from imagination_captioning.decoding.rules.zero_shot import ZeroShotSimileDraft
-from imagination_captioning.decoding.search import Beam, _choose
+from imagination_captioning.decoding.search import Beam, decode
 
 IMAGES = sample_pictures()[:3]
 PIECES = [f" {word}" for word in WORDS.split() if word.isalpha()] + [
@@ -86,15 +86,22 @@ def test_the_average_image_is_read_once_and_again_when_it_changes(tiny_checkpoin
 
 
 class Refusing:
-    """A draft that allows all but some pieces."""
+    """A draft of one token, which may be any but the `refused` ones."""
 
-    is_varied = True
+    IS_GUIDED = is_varied = True
+    done, written = False, None
 
     def __init__(self, refused):
         self.allows = lambda piece: piece not in refused
 
+    def steer(self, probability):
+        return ""
+
     def choices(self):
         return ()
+
+    def write(self, piece):
+        self.done, self.written = True, piece
 
 
 @given(st.integers(0, 2**32), st.floats(0, 10), st.integers(0, 90), st.booleans())
@@ -102,17 +109,23 @@ def test_asking_the_rules_lazily_chooses_what_asking_about_every_token_would(
     seed, guidance, refusals, samples
 ):
     table = (4 * torch.randn(2, 100, generator=torch.Generator().manual_seed(seed))).log_softmax(-1)
-    own, rival = table.double()
+    own, unconditional = table.double()
     refused = set(own.argsort(descending=True)[:refusals].tolist() + Random(seed).sample(range(100), 9))
     allowed = [token for token in own.argsort(descending=True).tolist() if token not in refused]
     plausible = [token for token in allowed if own[token].exp() > own[allowed[0]].exp() / 10]
-    scores = (own + guidance * (own - rival))[plausible]
+    scores = (own + guidance * (own - unconditional))[plausible]
     drawn = Random(seed).choices(plausible, scores.softmax(-1).tolist())[0]
 
-    vocabulary = SimpleNamespace(pieces=range(100), find=list)
-    row = Beam(0, Refusing(refused), Random(seed) if samples else None)
-    chosen = _choose(row, vocabulary, fetch_next_tokens(table, [1], set())[0], guidance)
-    assert chosen == (drawn if samples else plausible[scores.argmax()])
+    # The model's states are the log-probabilities themselves: given the image, then given the average one.
+    cache = SimpleNamespace(
+        start=lambda *_: table[:, None], select=lambda _: None, logits=lambda states: states
+    )
+    vocabulary = SimpleNamespace(pieces=range(100), find=list, log_probabilities=lambda logits: logits)
+    draft = Refusing(refused)
+    decode(
+        cache, vocabulary, None, None, [[0]], [[Beam(0, draft, Random(seed) if samples else None)]], guidance
+    )
+    assert draft.written == (drawn if samples else plausible[scores.argmax()])
 
 
 def test_a_token_that_the_rules_asked_about_comes_with_the_next_step_unasked():

@@ -7,6 +7,7 @@ import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import evaluate
 import gradio as gr
@@ -147,6 +148,7 @@ def test_a_bad_file_of_captions_gets_a_message_that_is_text(client, tmp_path, mo
         client.predict([handle_file(file)], None, api_name="/audit")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", METRICS)
 def test_a_metrics_app_computes_its_own_example(name, tiny_scorer, tiny_clip, monkeypatch):
     if name == "syntactic_variation":
@@ -176,6 +178,7 @@ def test_references_pair_by_line():
         paired(["a", "b"], ["x"])
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_and_names_a_port_that_is_taken(tiny_checkpoint, monkeypatch):
     served = []
     monkeypatch.setattr(
@@ -204,5 +207,5 @@ def test_only_a_space_fetches_the_parser_itself(monkeypatch, space):
     monkeypatch.setenv("SPACE_ID", space)
     monkeypatch.setattr(serving, "DEFAULT_MODEL", "absent_model")
     monkeypatch.setattr(serving.subprocess, "run", lambda command, **_: commands.append(command[2:]))
-    serving._fetch_parser_on_the_hub()
+    serving.serve(mock.Mock(**{"launch.return_value": (None, "", None)}))
     assert commands == [["spacy", "download", "absent_model"]] * bool(space)

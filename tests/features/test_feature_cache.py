@@ -125,6 +125,7 @@ def test_a_damaged_entry_is_a_miss_and_is_encoded_again(cache, images):
     assert statuses(cache, images[:1]) == ["encoded"]
 
 
+@pytest.mark.slow
 def test_a_kill_in_the_middle_of_a_write_loses_only_that_image(cache, tiny_siglip, images, tmp_path):
     script = """
 import os, pathlib, sys

@@ -129,6 +129,7 @@ def test_a_corpus_of_one_is_refused():
         coco_caption(PREDICTIONS, REFERENCES, cider_corpus=REFERENCES[:1])
 
 
+@pytest.mark.slow
 @needs_java
 def test_meteor_keeps_each_row_its_own_score():
     pytest.importorskip("pycocoevalcap")
@@ -165,6 +166,7 @@ def test_meteor_without_its_extra_says_what_to_install(monkeypatch):
         coco_caption(PREDICTIONS, REFERENCES, meteor=True)
 
 
+@pytest.mark.slow
 @needs_java
 def test_meteor_from_summed_counts_is_that_of_the_java_program():
     pytest.importorskip("pycocoevalcap")

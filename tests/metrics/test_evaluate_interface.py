@@ -127,6 +127,7 @@ def test_line_breaks_and_bars_count_as_a_space(name, gap, load, options):
     assert broken == load(name).compute(predictions=PREDICTIONS, references=REFERENCES, **options)
 
 
+@pytest.mark.slow
 def test_nothing_is_loaded_that_is_not_needed(tmp_path):
     script = f"""
 import sys, evaluate, imagination_captioning

@@ -163,6 +163,7 @@ def test_a_space_can_hold_another_captioner(tmp_path):
     assert ImaginationConfig.from_pretrained(tmp_path / "model").decoder_kind == "adapted"
 
 
+@pytest.mark.slow
 def test_a_spaces_wheel_is_the_one_that_a_build_makes(exports, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
@@ -177,6 +178,7 @@ def test_a_spaces_wheel_is_the_one_that_a_build_makes(exports, tmp_path):
     assert records(exports / "space") == records(tmp_path)
 
 
+@pytest.mark.slow
 def test_an_exported_app_runs_on_its_own_wheel_which_exports_the_same_space(exports, tmp_path):
     program = f"""
 import pathlib, runpy

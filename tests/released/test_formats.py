@@ -348,6 +348,7 @@ def test_an_exported_model_writes_the_same_captions_with_the_package():
     assert differences(expected("captions")["adapted"], captions) == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     Version(transformers.__version__) < Version("5.27")
     or Version(huggingface_hub.__version__) < Version("2.8"),

@@ -221,6 +221,7 @@ def test_the_data_app_is_imagine_data_on_its_own(name):
     assert [each.opts for each in alone.params] == [each.opts for each in inside.params]
 
 
+@pytest.mark.slow
 def test_the_command_line_runs_as_a_module():
     """Launchers such as torchrun take a module."""
     command = [sys.executable, "-m", "imagination_captioning_cli", "train", "--help"]

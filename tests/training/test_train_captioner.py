@@ -7,26 +7,25 @@ import torch
 import yaml
 from caption_rules import assert_sound_result
 from huggingface_hub import ModelCard
+from interruptions import Steps, Stopped
 from launchers import TWO_RANKS
 from safetensors.torch import load_file
 from scorer_data import THINGS
 from transformers import pipeline
 from typer.testing import CliRunner
 
+from imagination_captioning.backbones.progress import untracked
 from imagination_captioning.backbones.trunk import TrunkEncoder
 from imagination_captioning.metrics.cscorer import cscorer
-from imagination_captioning.training import captioner_task
-from imagination_captioning.training.loop import Loop
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning_cli.main import app
 
 
 @pytest.fixture
 def train(captioner_settings, tmp_path):
-    def run(name="out", **changes):
-        return train_captioner(
-            CaptionerSettings.resolve(output=tmp_path / name, **captioner_settings | changes)
-        )
+    def run(name="out", track=untracked, **changes):
+        settings = CaptionerSettings.resolve(output=tmp_path / name, **captioner_settings | changes)
+        return train_captioner(settings, track=track)
 
     return run
 
@@ -35,6 +34,18 @@ def train(captioner_settings, tmp_path):
 def config_file(captioner_settings, tmp_path):
     (tmp_path / "run.yaml").write_text(yaml.safe_dump(captioner_settings))
     return str(tmp_path / "run.yaml")
+
+
+@pytest.fixture(scope="module")
+def twice_validated(colours, tmp_path_factory):
+    """`colours` with a copy of each validation image, since a threshold is fitted only on 20 or more."""
+    folder = shutil.copytree(colours, tmp_path_factory.mktemp("data") / "colours")
+    for file in list(folder.glob("validation-*.png")):
+        shutil.copy(file, folder / f"second-{file.name}")
+    rows = (folder / "captions.csv").read_text().splitlines(keepends=True)
+    copies = [f"second-{row}" for row in rows if row.startswith("validation-")]
+    (folder / "captions.csv").write_text("".join(rows + copies))
+    return f"custom:{folder}"
 
 
 def load(folder):
@@ -89,9 +100,8 @@ def test_another_scorer_can_replace_it(train, tiny_captioner, tiny_checkpoint, c
 
 
 @pytest.mark.usefixtures("cpu_with_bfloat16")
-def test_the_threshold_gives_the_simile_to_the_share_asked_for(train, colours, tmp_path, monkeypatch):
-    monkeypatch.setattr(captioner_task, "_FEWEST_CAPTIONED", 10)
-    train(simile_share=0.3, cache=tmp_path / "cache")
+def test_the_threshold_gives_the_simile_to_the_share_asked_for(train, twice_validated, colours, tmp_path):
+    train(data=[twice_validated], simile_share=0.3, cache=tmp_path / "cache")
     results = load(tmp_path / "out")(sorted(colours.glob("validation-*.png")))
     assert 2 <= sum(result["style"] == "imaginative" for (result,) in results) <= 4
 
@@ -132,36 +142,33 @@ def test_the_card_counts_the_captions_and_names_no_folder(tiny_captioner, colour
 
 
 def test_a_stopped_run_resumes_to_the_same_weights_and_encodes_nothing(train, tmp_path, monkeypatch):
-    whole, step = train("whole"), Loop._step
+    whole, resumed = train("whole"), Steps()
     monkeypatch.delattr(TrunkEncoder, "encode")
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Loop, "_step", lambda *given: 1 / 0 if given[-1] == 5 else step(*given))
-        train(save_every=4)
-    steps = []
-    monkeypatch.setattr(Loop, "_step", lambda *given: steps.append(given[-1]) or step(*given))
-    assert train() == whole
-    assert steps == [4, 5]
+    with pytest.raises(Stopped):
+        train(track=Steps(stop_at=5), save_every=4)
+    assert train(track=resumed) == whole
+    assert resumed.begun == [4, 5]
     torch.testing.assert_close(weights(tmp_path / "out"), weights(tmp_path / "whole"), rtol=0, atol=0)
 
 
-RANK = """
-from imagination_captioning.training import captioner_task
-from imagination_captioning_cli.main import app
-
-captioner_task._FEWEST_CAPTIONED = 10
-app()
-"""
-
-
-def test_two_ranks_learn_what_one_does(train, config_file, tmp_path, monkeypatch):
-    (tmp_path / "rank.py").write_text(RANK)
-    launch = [*TWO_RANKS, tmp_path / "rank.py"]
-    flags = ["--config", config_file, "--learning-rate", "0.001", "--json", "-o", tmp_path / "two"]
+@pytest.mark.slow
+def test_two_ranks_learn_what_one_does(train, config_file, twice_validated, tmp_path):
+    launch = [*TWO_RANKS, "-m", "imagination_captioning_cli"]
+    flags = [
+        "--config",
+        config_file,
+        "--data",
+        twice_validated,
+        "--learning-rate",
+        "0.001",
+        "--json",
+        "-o",
+        tmp_path / "two",
+    ]
     run = subprocess.run([*launch, "train", "captioner", *flags], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
 
-    monkeypatch.setattr(captioner_task, "_FEWEST_CAPTIONED", 10)
-    alone, two = train("one", learning_rate=0.001)[-1], json.loads(run.stdout)
+    alone, two = train("one", data=[twice_validated], learning_rate=0.001)[-1], json.loads(run.stdout)
     for name in ("loss", "merit"):
         assert two[name] == pytest.approx(alone[name], rel=1e-2)
     assert two["similes/custom"] == pytest.approx(0.6, abs=0.11)

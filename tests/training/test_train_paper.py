@@ -7,22 +7,25 @@ from pathlib import Path
 import pytest
 import torch
 import yaml
+from caption_rules import has_simile
+from interruptions import Steps, Stopped
 from launchers import TWO_RANKS
 from safetensors.torch import load_file
 from scorer_data import THINGS
 from transformers import pipeline
 from typer.testing import CliRunner
 
-from imagination_captioning.text.similes import is_imaginative
-from imagination_captioning.training.loop import Loop
+from imagination_captioning.backbones.progress import untracked
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning_cli.main import app
 
 
 @pytest.fixture
 def train(paper_settings, tmp_path):
-    def run(name="out", settings=paper_settings, **changes):
-        return train_captioner(CaptionerSettings.resolve(output=tmp_path / name, **settings | changes))
+    def run(name="out", settings=paper_settings, track=untracked, **changes):
+        return train_captioner(
+            CaptionerSettings.resolve(output=tmp_path / name, **settings | changes), track=track
+        )
 
     return run
 
@@ -59,7 +62,7 @@ def test_it_learns_both_styles_and_which_image_gets_which(tiny_paper, colours):
 
 
 def test_a_caption_trains_only_its_own_decoder(train, tiny_paper, colours, tmp_path):
-    data = with_captions(colours, tmp_path / "data", lambda rows: filter(is_imaginative, rows))
+    data = with_captions(colours, tmp_path / "data", lambda rows: filter(has_simile, rows))
     with pytest.warns(UserWarning, match="the literal decoder stays as it was"):
         train(data=data, start_from=str(tiny_paper), **GO_ON)
     before, after = weights(tiny_paper), weights(tmp_path / "out")
@@ -95,6 +98,7 @@ def test_a_fresh_decoder_knows_how_common_its_own_words_are(train, tmp_path, gen
     assert [each[like].item() > 0.01 for each in chances] == knows_like
 
 
+@pytest.mark.slow
 def test_mixed_precision_learns_nearly_the_same(train, paper_settings, tmp_path):
     (tmp_path / "run.yaml").write_text(yaml.safe_dump(paper_settings))
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--cpu", "--mixed_precision", "bf16"]
@@ -136,21 +140,21 @@ def test_training_the_tower_leaves_the_scorers_alone(train, tiny_siglip, tiny_pa
     assert not torch.allclose(ours.post_layernorm.bias, scorers.post_layernorm.bias, atol=1e-3)
 
 
-def test_a_stopped_run_resumes_to_the_same_weights(train, tmp_path, monkeypatch):
+def test_a_stopped_run_resumes_to_the_same_weights(train, tmp_path):
     tower = {"train_tower": True, "tower_learning_rate": 1e-3}
-    whole, step = train("whole", **tower), Loop._step
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Loop, "_step", lambda *given: 1 / 0 if given[-1] == 5 else step(*given))
-        train(save_every=4, **tower)
+    whole = train("whole", **tower)
+    with pytest.raises(Stopped):
+        train(track=Steps(stop_at=5), save_every=4, **tower)
     assert train(**tower) == whole
     torch.testing.assert_close(weights(tmp_path / "out"), weights(tmp_path / "whole"), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_two_ranks_learn_what_one_does_though_one_may_have_no_simile(
     train, paper_settings, colours, tmp_path
 ):
     def few_similes(rows):
-        return (row for row in rows if "-cat" in row or not is_imaginative(row))
+        return (row for row in rows if "-cat" in row or not has_simile(row))
 
     data = with_captions(colours, tmp_path / "data", few_similes)
     own = {"data": data, "batch_size": 2, "learning_rate": 0.001, "train_tower": True}
@@ -166,7 +170,7 @@ def test_1gen_learns_both_styles_in_one_decoder(tiny_1gen, colours):
     captioner, images = load(tiny_1gen), [colours / f"test-{thing}.png" for thing in THINGS]
     for style in ("literal", "imaginative"):
         texts = [result["generated_text"] for (result,) in captioner(images, style=style)]
-        assert {is_imaginative(text) for text in texts} == {style == "imaginative"}
+        assert {has_simile(text) for text in texts} == {style == "imaginative"}
         assert sum(thing in text for thing, text in zip(THINGS, texts, strict=True)) >= 8
     assert "1GEN: one decoder" in (tiny_1gen / "README.md").read_text()
 
@@ -177,7 +181,7 @@ def test_an_adapted_1gen_has_one_adapter_for_both_styles(train, captioner_settin
     assert {len(each) for name, each in weights(tmp_path / "out").items() if name.endswith(".down")} == {4}
     inputs = captioner.model.prepare(colours / "test-cat.png").trunk[None], torch.tensor([[40, 300, 280]])
     assert torch.equal(*(captioner.model(*inputs, style).logits for style in ("literal", "imaginative")))
-    assert is_imaginative(captioner(colours / "test-cat.png", style="imaginative")[0]["generated_text"])
+    assert has_simile(captioner(colours / "test-cat.png", style="imaginative")[0]["generated_text"])
     assert len(captioner(colours / "test-cat.png")) == 1
 
 

@@ -144,16 +144,22 @@ def test_a_bad_image_is_skipped(train, colours, tmp_path):
 
 
 KILLED_AT = """
-import os, signal, sys
-from imagination_captioning.training.loop import Loop
+import itertools, os, signal
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 from imagination_captioning_cli.main import app
 
-step = Loop._step
-Loop._step = lambda *given: os.kill(os.getpid(), signal.SIGKILL) if given[-1] == 33 else step(*given)
+steps = itertools.count()
+
+def before_step(*_):
+    if next(steps) == 33:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+register_optimizer_step_pre_hook(before_step)
 app()
 """
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(config_file, tiny_scorer, tmp_path, monkeypatch):
     arguments = ["train", "scorer", "--config", config_file, "-o", str(tmp_path / "out"), "--save-every", "7"]
     killed = subprocess.run([sys.executable, "-c", KILLED_AT, *arguments], capture_output=True, text=True)
@@ -192,6 +198,7 @@ Path(__file__).with_name(f"rank-{os.environ['RANK']}.json").write_text(json.dump
 """
 
 
+@pytest.mark.slow
 def test_two_ranks_halve_the_work_and_learn_what_one_does(train, config_file, tmp_path):
     (tmp_path / "rank.py").write_text(COUNTING_RANK)
     launch = [*TWO_RANKS, tmp_path / "rank.py"]

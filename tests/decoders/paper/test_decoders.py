@@ -3,13 +3,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+from caption_rules import has_simile
 from PIL import Image
 from torch import nn
 from transformers import AutoModel, pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
 from imagination_captioning.decoders.paper.word_vocabulary import END, PAUSE, START, UNKNOWN
-from imagination_captioning.text.similes import is_imaginative
 from imagination_captioning.text.words import split_words
 
 IMAGES = [
@@ -142,7 +142,7 @@ def test_each_style_is_kept_whatever_the_batch(captioner, parameters):
     together = captioner(IMAGES, **parameters)
     assert together == [captioner(image, **parameters) for image in IMAGES]
     for result in (result for results in together for result in results):
-        assert (is_imaginative(result["literal"]), is_imaginative(result["imaginative"])) == (False, True)
+        assert (has_simile(result["literal"]), has_simile(result["imaginative"])) == (False, True)
 
 
 def test_a_subject_may_have_words_that_the_vocabulary_lacks(captioner):
@@ -164,8 +164,8 @@ def test_1gen_writes_one_caption_unless_its_style_is_forced(tiny_clip, tiny_sigl
         free, literal, simile = (
             captioner(image, style=style)[0] for style in ("auto", "literal", "imaginative")
         )
-        assert free == (simile if is_imaginative(free["generated_text"]) else literal)
-        assert is_imaginative(simile["generated_text"])
+        assert free == (simile if has_simile(free["generated_text"]) else literal)
+        assert has_simile(simile["generated_text"])
     with pytest.raises(ValueError, match="1GEN writes one caption"):
         captioner(IMAGES[0], num_candidates=2)
     assert len(captioner(IMAGES[0], style="imaginative", num_return_sequences=2)) == 2

@@ -1,4 +1,5 @@
 import pytest
+from caption_rules import has_simile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +11,6 @@ from imagination_captioning.decoders.paper.word_vocabulary import (
     commonest_words,
 )
 from imagination_captioning.decoding.rules.plain import PlainDraft, PlainLiteralDraft, PlainSimileDraft
-from imagination_captioning.text.similes import is_imaginative
 
 PIECES = [" the", " men", " sky", " look", " looks", " like", " as", " if", " red", "ly", "'s", ",", "-", "."]
 
@@ -69,7 +69,7 @@ def test_whatever_the_model_prefers_a_forced_style_is_kept(random, limit, subjec
             if not draft.done and not draft.steer(lambda _: random.random()) and not draft.done:
                 draft.write(random.choice([piece for piece in PIECES if draft.allows(piece)]))
         assert draft.done
-        assert is_imaginative(draft.text) == isinstance(draft, PlainSimileDraft)
+        assert has_simile(draft.text) == isinstance(draft, PlainSimileDraft)
         assert draft.text[0].isupper()
         assert draft.text[-2].isalpha()
 

@@ -145,6 +145,7 @@ def test_differences_are_paired(evaluate, dull):
     assert of_nn["bleu_4"]["low"] > 0
 
 
+@pytest.mark.slow
 @needs_java
 def test_meteor_is_that_of_the_java_program(evaluate, dull, colours):
     pytest.importorskip("pycocoevalcap")
@@ -194,13 +195,13 @@ def test_nn_takes_a_caption_of_the_nearest_training_image_that_has_the_style(eva
 
 
 def test_a_stock_model_searches_with_a_beam_of_two(evaluate, tmp_path, monkeypatch):
-    beams, search = [], GenerationMixin._beam_search
+    beams, generate = [], GenerationMixin.generate
 
-    def spy(*given, generation_config, **more):
-        beams.append(generation_config.num_beams)
-        return search(*given, generation_config=generation_config, **more)
+    def spy(*given, **options):
+        beams.append(options.get("num_beams") or options["generation_config"].num_beams)
+        return generate(*given, **options)
 
-    monkeypatch.setattr(GenerationMixin, "_beam_search", spy)
+    monkeypatch.setattr(GenerationMixin, "generate", spy)
     folder = save_tiny_blip(tmp_path / "blip")
     (system,) = table_of(evaluate("--model", folder, "--limit", 2, "--json"))["systems"]
     model, processor = (

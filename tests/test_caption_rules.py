@@ -11,8 +11,8 @@ from caption_rules import compares_a_thing_to_itself, faults_of, has_simile
         ("A cat on a mat", ["is not one sentence of words"]),
         ("A cat. It has 7 toes.", ["is not one sentence of words"]),
         ("The sky looks like a.", ["stops in the middle of a phrase"]),
-        ("A work work area.", ["doubles a word"]),
-        ("A cat with a hat with a hat.", ["doubles a phrase"]),
+        ("A work work area.", ["doubles a word or phrase"]),
+        ("A cat with a hat with a hat.", ["doubles a word or phrase"]),
         ("A sink, a mirror and a mirror.", ["lists one thing twice"]),
     ],
 )

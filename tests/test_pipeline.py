@@ -117,7 +117,9 @@ def test_each_parameter_has_an_effect(tiny_pipeline, change):
 def test_a_simile_starts_from_the_subject(tiny_pipeline, subject):
     (result,) = tiny_pipeline(IMAGE, subject=subject)
     assert result["imaginative"].startswith(subject + " ")
-    assert_sound(result["imaginative"], imaginative=True)
+    assert_sound(
+        result["imaginative"].replace("café <image>", "cup"), imaginative=True
+    )  # the user's own marks
 
 
 def test_parameters_given_to_the_pipeline_are_its_defaults(tiny_checkpoint):

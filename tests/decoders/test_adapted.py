@@ -5,7 +5,7 @@ import torch
 from caption_rules import assert_sound, assert_sound_result, compares_a_thing_to_itself
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_backbones import WORDS
+from tiny_backbones import UNUSED_PIECES, WORDS
 from transformers import AutoModel, DynamicCache, Idefics3ForConditionalGeneration, pipeline
 
 from imagination_captioning import sample_pictures
@@ -119,7 +119,7 @@ def test_whatever_a_model_prefers_a_simile_ends_sound_and_in_time(seed, limit, s
     for _ in range(limit + GRACE_TOKENS + 2):
         if not draft.steer(lambda _: random.random() ** 8) and not draft.done:
             wishes = [*random.sample(favourites, 5), *random.sample(PIECES, len(PIECES)), STOP]
-            draft.write(next(filter(draft.allows, wishes)))
+            draft.write(next(filter(draft.allows, [*wishes, *UNUSED_PIECES])))
         if draft.done:
             break
     assert_sound(draft.text, imaginative=True)

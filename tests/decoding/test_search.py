@@ -6,7 +6,7 @@ import torch
 from caption_rules import assert_sound, assert_sound_result
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_backbones import WORDS
+from tiny_backbones import UNUSED_PIECES, WORDS
 from transformers import pipeline
 
 from imagination_captioning import sample_pictures
@@ -159,7 +159,7 @@ def test_whatever_a_model_prefers_a_draft_ends_sound_and_in_time(seed, limit, su
                 *random.sample(PIECES, len(PIECES)),
                 STOP,
             ]
-            draft.write(next(filter(draft.allows, wishes)))
+            draft.write(next(filter(draft.allows, [*wishes, *UNUSED_PIECES])))
         if draft.done:
             break
     assert_sound(draft.text, imaginative=bool(subject))

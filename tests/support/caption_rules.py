@@ -12,11 +12,12 @@ _KEYWORD = (
     r"|resemble|resembling|reminds? me"
 )
 _SIMILE = re.compile(rf"(.*?) ?(?<![\w'-])({_KEYWORD})(?![\w'-]) ?(.*\w.*?)\.?", re.IGNORECASE)
+_WORD = r"(?!(?:on|is|that|very)\b)[\w'-]+"
 _FAULTS = {
     "is not one sentence of words": r"^(?![A-Za-z][A-Za-z', -]*[A-Za-z]\.$)",
     "stops in the middle of a phrase": r"(?<![\w'-])(a|an|the|and|or|of|with|in|on|as|if|like|is|are|its)\.$",
-    "doubles a word": r"(?<![\w'-])(?!(?:is|on|that|very) )([\w'-]+) \1(?![\w'-])",  # people double those
-    "doubles a phrase": r"(?<![\w'-])(?!(?:and|is|on) )([\w'-]+(?: [\w'-]+)+) \1(?![\w'-])",
+    # People do double "on", "is", "that" and "very" ("on and on"), so those are not judged.
+    "doubles a word or phrase": rf"(?<![\w'-])({_WORD}(?: {_WORD})*) \1(?![\w'-])",
     "lists one thing twice": r"(?<![\w'-])(an? [\w'-]+),? and \1[,.]",
 }
 
@@ -33,10 +34,9 @@ def compares_a_thing_to_itself(text):
     subject, _, comparison = (
         re.findall(r"[\w'-]+", part) for part in _SIMILE.fullmatch(text.lower()).groups()
     )
-    last = comparison[-1]
-    return not {last, f"{last}s", last.removesuffix("s")}.isdisjoint(
-        [*subject, "painting", "picture", "photo"]
-    )
+    named = {*subject, "painting", "picture", "photo"}
+    noun = re.sub(r"(?<!s)s$", "", comparison[-1])
+    return noun in named or (not noun.endswith("s") and f"{noun}s" in named)
 
 
 def assert_sound(text, imaginative):

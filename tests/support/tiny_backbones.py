@@ -11,6 +11,8 @@ WORDS = (
     "A An Two The a an the and of with in on is are it looks look like as if sink mirror cat dog sky cloud "
     "sheep flower flowers river red large painting , - 's . ! 7"
 )
+# What a real vocabulary still offers when the rules have refused all of those.
+UNUSED_PIECES = [" zebra", "zebra"]
 LAYERS = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 

@@ -1,8 +1,10 @@
 import csv
+from functools import partial
 from pathlib import Path
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 from mock_hub import serve_hub
 from PIL import Image
@@ -11,21 +13,33 @@ from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
 from transformers import pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
+from imagination_captioning.backbones.backbone import Backbone
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
+# A test that uses one of these is marked slow.
+SLOW_FIXTURES = {"shared_data", "browser", "demo", "recorded", "converged_scorer", "tiny_paper", "tiny_1gen"}
+
 
 def pytest_itemcollected(item):
-    if {"shared_data", "browser", "demo", "recorded", "converged_scorer"}.intersection(item.fixturenames):
+    if SLOW_FIXTURES.intersection(item.fixturenames):
         item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that neither worker is left with one of them at the end."""
     items.sort(key=lambda item: not item.path.name.startswith(("test_real_", "test_train_")))
+
+
+def scorer_training(settings):
+    return lambda folder: train_scorer(ScorerSettings.resolve(output=folder, **settings))
+
+
+def captioner_training(settings):
+    return lambda folder: train_captioner(CaptionerSettings.resolve(output=folder, **settings))
 
 
 @pytest.fixture(scope="session")
@@ -38,19 +52,36 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def tiny_trunk(tmp_path_factory):
+def made_once(tmp_path_factory, worker_id):
+    """Returns a named folder that `fill` has filled. The workers share it, so no model is trained twice."""
+    own = tmp_path_factory.getbasetemp()
+    root = own if worker_id == "master" else own.parent
+
+    def folder(name, fill=lambda folder: None):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.done").exists():
+                (root / name).mkdir(exist_ok=True)
+                fill(root / name)
+                (root / f"{name}.done").touch()
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_trunk(made_once):
     """A random Idefics3 that encodes an image as 4 tokens of width 32."""
-    return save_tiny_trunk(tmp_path_factory.mktemp("trunk"))
+    return Backbone(str(made_once("trunk", save_tiny_trunk)))
 
 
 @pytest.fixture(scope="session")
-def tiny_siglip(tmp_path_factory):
-    return save_tiny_dual_encoder(tmp_path_factory.mktemp("siglip"), "siglip")
+def tiny_siglip(made_once):
+    return Backbone(str(made_once("siglip", partial(save_tiny_dual_encoder, kind="siglip"))))
 
 
 @pytest.fixture(scope="session")
-def tiny_clip(tmp_path_factory):
-    return save_tiny_dual_encoder(tmp_path_factory.mktemp("clip"), "clip")
+def tiny_clip(made_once):
+    return Backbone(str(made_once("clip", partial(save_tiny_dual_encoder, kind="clip"))))
 
 
 @pytest.fixture(scope="session")
@@ -76,17 +107,17 @@ def tiny_pipeline(tiny_checkpoint):
 
 
 @pytest.fixture(scope="session")
-def colours(tmp_path_factory):
+def colours(made_once):
     """The folder of a small `custom` dataset."""
-    return save_custom_dataset(tmp_path_factory.mktemp("colours"))
+    return made_once("colours", save_custom_dataset)
 
 
 @pytest.fixture(scope="session")
-def tiny_settings(tmp_path_factory, colours, tiny_siglip):
+def tiny_settings(made_once, colours, tiny_siglip):
     """Settings for `imagine train scorer`, all but the output."""
     return {
         "data": [f"custom:{colours}"],
-        "cache": str(tmp_path_factory.mktemp("features")),
+        "cache": str(made_once("features")),
         "dual_encoder": tiny_siglip.name,
         "hidden_size": 32,
         "batch_size": 16,
@@ -99,20 +130,16 @@ def tiny_settings(tmp_path_factory, colours, tiny_siglip):
 
 
 @pytest.fixture(scope="session")
-def tiny_scorer(tmp_path_factory, tiny_settings):
+def tiny_scorer(made_once, tiny_settings):
     """The folder of a scorer that was trained on `colours`."""
-    folder = tmp_path_factory.mktemp("scorer")
-    train_scorer(ScorerSettings.resolve(output=folder, **tiny_settings))
-    return folder
+    return made_once("scorer", scorer_training(tiny_settings))
 
 
 @pytest.fixture(scope="session")
-def converged_scorer(tmp_path_factory, tiny_settings):
+def converged_scorer(made_once, tiny_settings):
     """Like `tiny_scorer`, but trained for as long as a random backbone needs to learn the fakes."""
-    folder = tmp_path_factory.mktemp("converged")
     longer = {"max_steps": 300, "validate_every": 300, "dropout": 0.1}
-    train_scorer(ScorerSettings.resolve(output=folder, **tiny_settings | longer))
-    return folder
+    return made_once("converged", scorer_training(tiny_settings | longer))
 
 
 @pytest.fixture(scope="session")
@@ -124,12 +151,10 @@ def captioner_settings(tiny_settings, tiny_trunk, tiny_scorer):
 
 
 @pytest.fixture(scope="session")
-def tiny_captioner(tmp_path_factory, captioner_settings):
+def tiny_captioner(made_once, captioner_settings):
     """The folder of a captioner that has learnt `colours` by heart."""
-    folder = tmp_path_factory.mktemp("captioner")
     longer = {"max_steps": 300, "validate_every": 300, "batch_size": 10, "rank": 16, "learning_rate": 0.01}
-    train_captioner(CaptionerSettings.resolve(output=folder, **captioner_settings | longer))
-    return folder
+    return made_once("captioner", captioner_training(captioner_settings | longer))
 
 
 @pytest.fixture(scope="session")
@@ -140,21 +165,17 @@ def paper_settings(captioner_settings, tiny_clip):
 
 
 @pytest.fixture(scope="session")
-def tiny_paper(tmp_path_factory, paper_settings):
+def tiny_paper(made_once, paper_settings):
     """The folder of a `paper` captioner that has learnt `colours` by heart."""
-    folder = tmp_path_factory.mktemp("paper")
     longer = {"max_steps": 300, "validate_every": 300}
-    train_captioner(CaptionerSettings.resolve(output=folder, **paper_settings | longer))
-    return folder
+    return made_once("paper", captioner_training(paper_settings | longer))
 
 
 @pytest.fixture(scope="session")
-def tiny_1gen(tmp_path_factory, paper_settings):
+def tiny_1gen(made_once, paper_settings):
     """Like `tiny_paper`, with one decoder."""
-    folder = tmp_path_factory.mktemp("1gen")
     longer = {"max_steps": 300, "validate_every": 300, "generators": 1}
-    train_captioner(CaptionerSettings.resolve(output=folder, **paper_settings | longer))
-    return folder
+    return made_once("1gen", captioner_training(paper_settings | longer))
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_the_loss_is_the_papers_written_out(seed, examples, scale, gamma):
             for e in everyone
         )
         / examples,
-        "penalty": -sum(math.log(chance if kind else 1 - chance) for chance, kind in penalties)
+        "penalty": -sum(math.log(probability if kind else 1 - probability) for probability, kind in penalties)
         / len(penalties),
     }
     losses = scorer_losses(batch, scale=scale, gamma=gamma, has_penalty=True)

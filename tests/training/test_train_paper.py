@@ -93,9 +93,9 @@ def test_a_fresh_decoder_knows_how_common_its_own_words_are(train, tmp_path, gen
     train(generators=generators, learning_rate=0, max_steps=1)
     model = load(tmp_path / "out").model
     (like,) = model.decoders.vocabulary.find([" like"])
-    chances = [generator.head.bias.exp() for generator in model.generators]
-    assert [each.sum().item() for each in chances] == pytest.approx([1] * generators, abs=0.01)
-    assert [each[like].item() > 0.01 for each in chances] == knows_like
+    probabilities = [generator.head.bias.exp() for generator in model.generators]
+    assert [each.sum().item() for each in probabilities] == pytest.approx([1] * generators, abs=0.01)
+    assert [each[like].item() > 0.01 for each in probabilities] == knows_like
 
 
 @pytest.mark.slow

@@ -114,15 +114,7 @@ class Decoders(nn.Module, ABC):
                 f" {opening}".rstrip()
             )
             beams = [own + self._simile_beams(rules, opening, request) for own in beams]
-        decode(
-            self.new_cache(self.graphs),
-            self.vocabulary,
-            features,
-            average_image,
-            prompts,
-            beams,
-            request.guidance,
-        )
+        self._decode(features, average_image, prompts, beams, request)
         return [self._candidates(rules, own, request) for own in beams]
 
     @abstractmethod
@@ -132,6 +124,18 @@ class Decoders(nn.Module, ABC):
     @abstractmethod
     def new_cache(self, graphs: Graphs | None = None) -> TaggedCache:
         """Return an empty key-value cache. With `graphs`, its steps are recorded there and replayed."""
+
+    def _decode(
+        self,
+        features: Tensor,
+        average: Tensor,
+        prompts: list[list[int]],
+        beams: list[list[Beam]],
+        request: Request,
+    ) -> None:
+        decode(
+            self.new_cache(self.graphs), self.vocabulary, features, average, prompts, beams, request.guidance
+        )
 
     def _literal_beams(self, rules: Rules, request: Request) -> list[Beam]:
         """Return a greedy beam, then any sampled ones. Nothing ranks literal captions, so the order stays."""

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ..backbones.backbone import Backbone
 from ..backbones.image_encoder import ImageEncoder
 from ..decoding.rules.plain import PlainDraft
-from ..decoding.search import Beam, decode
+from ..decoding.search import Beam
 from ..text.similes import is_imaginative
 from .base import IMAGINATIVE, LITERAL, Candidates, Decoders
 from .configuration import DecoderConfig
@@ -91,15 +91,7 @@ class TrainedDecoders(Decoders):
             return super().write(features, average_image, forced)
         drafts = [PlainDraft("", request.max_new_tokens) for _ in features]
         prompts, beams = [self.prompt("literal")], [[Beam(LITERAL, draft)] for draft in drafts]
-        decode(
-            self.new_cache(self.graphs),
-            self.vocabulary,
-            features,
-            average_image,
-            prompts,
-            beams,
-            request.guidance,
-        )
+        self._decode(features, average_image, prompts, beams, request)
         texts = (draft.text for draft in drafts)
         return [Candidates([], [text]) if is_imaginative(text) else Candidates([text], []) for text in texts]
 

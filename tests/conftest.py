@@ -9,7 +9,7 @@ from hypothesis import settings
 from mock_hub import serve_hub
 from PIL import Image
 from scorer_data import save_custom_dataset
-from tiny_backbones import save_tiny_dual_encoder, save_tiny_trunk
+from tiny_backbones import has_stock_image_processor, save_tiny_dual_encoder, save_tiny_trunk
 from transformers import pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
@@ -213,3 +213,9 @@ def lay_out(tmp_path):
         return tmp_path / under
 
     return write
+
+
+@pytest.fixture
+def stock_smolvlm():
+    if not has_stock_image_processor():
+        pytest.skip("this version of transformers needs torchvision for SmolVLM's own processor")

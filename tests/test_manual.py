@@ -52,7 +52,7 @@ ONLY_PARSED = {
     "--cuda-graph": "it needs a GPU",
 }
 # A page whose code has one of these texts runs with that fixture.
-NEEDS = {"int8": "x86_cpu", "--push": "hub_to_push_to"}
+NEEDS = {"int8": "x86_cpu", "--push": "hub_to_push_to", "--model HuggingFaceTB/SmolVLM": "stock_smolvlm"}
 
 
 def imagine(words):

@@ -119,6 +119,7 @@ def test_the_score_tells_a_fitting_simile_from_a_stray_one(captioner):
     assert for_rocket[1] > 0.5 > for_rocket[0]
 
 
+@pytest.mark.usefixtures("stock_smolvlm")
 def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
     trunk, image = captioner.model.decoders.language_model, load_image(IMAGES["cat"])
     processor = AutoProcessor.from_pretrained(SMOLVLM.fetch())

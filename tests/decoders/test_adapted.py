@@ -60,12 +60,15 @@ def test_logits_are_the_stock_trunks_with_one_adapter_merged_in_after_the_prefix
     )
     with torch.no_grad():
         cache = DynamicCache(config=language.config)
-        language(inputs_embeds=trunk.prefix(features, instruction), cache=cache, use_cache=True)
+        # The cache is passed by position, since its name differs between versions of transformers.
+        language(None, None, None, cache, trunk.prefix(features, instruction), use_cache=True)
         for layer, adapters in zip(language.layers, model.adapters.layers, strict=True):
             for name, adapter in adapters.items():
                 projection = getattr(layer.self_attn, name, None) or getattr(layer.mlp, name)
                 projection.weight += 2 * adapter.up[:, own] @ adapter.down[own]
-        expected = stock.lm_head(language(torch.tensor([[cue, *tokens]]), cache=cache).last_hidden_state)
+        expected = stock.lm_head(
+            language(torch.tensor([[cue, *tokens]]), None, None, cache).last_hidden_state
+        )
     found = model.decoders(features, torch.tensor([tokens]), style)
     torch.testing.assert_close(found, expected[:, 1:], atol=1e-3, rtol=1e-3)
 

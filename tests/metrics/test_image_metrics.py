@@ -38,16 +38,18 @@ def images(colours):
     return [str(colours / f"test-{thing}.png") for thing in ("cat", "dog", "sky")]
 
 
-def test_the_score_is_the_papers_formula_through_the_stored_map(tiny_scorer, images):
-    result = evaluate.load("cscorer").compute(predictions=CAPTIONS, images=images, model=tiny_scorer)
-    config = json.loads((tiny_scorer / "config.json").read_text())
+def test_the_score_is_the_papers_formula_through_the_stored_map(tiny_scorer, images, tmp_path):
+    folder = shutil.copytree(tiny_scorer, tmp_path / "scorer")
+    config = json.loads((folder / "config.json").read_text()) | {"gamma": 0.05}  # the fitted one may be 0
+    (folder / "config.json").write_text(json.dumps(config))
+    result = evaluate.load("cscorer").compute(predictions=CAPTIONS, images=images, model=folder)
     subject, predicate, penalty = (np.array(result[part]) for part in ("subject", "predicate", "penalty"))
     raw = (subject + predicate) / 2 - config["gamma"] * penalty
     scores = 1 / (1 + np.exp(-config["score_slope"] * (raw - config["score_midpoint"])))
     assert result["raw"] == pytest.approx(raw)
     assert result["scores"] == pytest.approx(scores)
     assert result["cscorer"] == pytest.approx(scores.mean())
-    assert config["gamma"] > 0
+    assert penalty.min() > 0
 
 
 def test_case_spacing_and_the_final_stop_move_nothing(scorer, images):
@@ -170,9 +172,6 @@ def test_a_captioner_scores_as_its_selector_does(tiny_checkpoint, tiny_pipeline,
 def test_clipscore_is_the_published_formula_on_stock_transformers(kind, request, images, tmp_path):
     folder = shutil.copytree(request.getfixturevalue(kind).name, tmp_path / kind)
     model, tokenizer = AutoModel.from_pretrained(folder), PreTrainedTokenizerFast.from_pretrained(folder)
-    if kind == "tiny_clip":  # its cosines all happen to be negative, which would score 0
-        model.visual_projection.weight.data = -model.visual_projection.weight.data
-        model.save_pretrained(folder)
     texts = [f"a photo depicts {thing}" for thing in ("a cat", "sheep", "the red river", "two flowers")]
     pixels = AutoImageProcessor.from_pretrained(folder)(
         [Image.open(path) for path in images], return_tensors="pt"
@@ -180,6 +179,13 @@ def test_clipscore_is_the_published_formula_on_stock_transformers(kind, request,
     ids = tokenizer(texts, padding="max_length", max_length=256, return_tensors="pt")["input_ids"]
     with torch.no_grad():
         output = model(input_ids=ids, **pixels)
+        if (output.image_embeds @ output.text_embeds[0]).max() <= 0:  # random weights: every score would be 0
+            for weight in (
+                model.text_projection if kind == "tiny_clip" else model.text_model.head
+            ).parameters():
+                weight.neg_()
+            model.save_pretrained(folder)
+            output = model(input_ids=ids, **pixels)
     own = (2.5 * output.image_embeds @ output.text_embeds[0]).clamp(min=0)
     nearest = (output.text_embeds[1:] @ output.text_embeds[0]).max()
 

@@ -8,7 +8,7 @@ from itertools import islice
 import torch
 import transformers
 from scorer_data import THINGS, save_image
-from tiny_backbones import LAYERS, make_tokenizer
+from tiny_backbones import LAYERS, has_stock_image_processor, make_tokenizer
 from tokenizers import processors
 
 from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
@@ -53,7 +53,8 @@ def save_hub_cache(cache, trunk, siglip, clip):
     """A Hugging Face cache in which each backbone that the manual uses is a tiny one."""
     for backbone, tiny in ((SMOLVLM, trunk), (SIGLIP, siglip), (CLIP, clip)):
         shutil.copytree(tiny.name, _snapshot(cache, backbone), dirs_exist_ok=True)
-    _add_chat_processor(_snapshot(cache, SMOLVLM))
+    if has_stock_image_processor():
+        _add_chat_processor(_snapshot(cache, SMOLVLM))
     _save_roberta(_snapshot(cache, ROBERTA))
     return cache
 

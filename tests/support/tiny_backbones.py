@@ -16,6 +16,11 @@ UNUSED_PIECES = [" zebra", "zebra"]
 LAYERS = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 
+def has_stock_image_processor():
+    """Without torchvision, transformers 5.12 offers only a dummy of Idefics3's. Our models do not use it."""
+    return not getattr(transformers.Idefics3ImageProcessorPil, "is_dummy", False)
+
+
 def make_tokenizer(special_tokens):
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)

@@ -8,7 +8,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, Idefics3ForConditionalGeneration, pipeline
 
-from imagination_captioning import ImaginationConfig, ImaginationModel, modeling, preset, sample_pictures
+from imagination_captioning import ImaginationConfig, ImaginationModel, preset, sample_pictures
+from imagination_captioning.backbones import devices
 from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
 from imagination_captioning.backbones.devices import best_dtype
 from imagination_captioning.backbones.trunk import load_trunk
@@ -115,7 +116,7 @@ def test_the_dtype_follows_the_cpu(monkeypatch, tiny_checkpoint, capabilities, e
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", torch.bfloat16])
 def test_a_chosen_dtype_reaches_both_backbones(monkeypatch, tiny_checkpoint, dtype):
-    monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.float64)
+    monkeypatch.setattr(devices, "best_dtype", lambda device: torch.float64)
     captioner = pipeline("imagination-captioning", model=tiny_checkpoint, dtype=dtype)
     model = captioner.model
     found = {
@@ -142,9 +143,9 @@ def test_a_trunk_in_shards_of_bfloat16_reads_as_the_stock_loader_reads_it(tiny_t
 
 
 def test_an_automatic_dtype_is_chosen_again_on_another_device(monkeypatch, tiny_checkpoint):
-    monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.float32)
+    monkeypatch.setattr(devices, "best_dtype", lambda device: torch.float32)
     model = AutoModel.from_pretrained(tiny_checkpoint)
-    monkeypatch.setattr(modeling, "best_dtype", lambda device: torch.bfloat16)
+    monkeypatch.setattr(devices, "best_dtype", lambda device: torch.bfloat16)
     moved = pipeline("imagination-captioning", model=model).model
     loaded_there = AutoModel.from_pretrained(tiny_checkpoint).to(moved.device)
     assert moved.dtype == torch.bfloat16

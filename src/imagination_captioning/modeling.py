@@ -11,7 +11,7 @@ from transformers.modeling_outputs import CausalLMOutput
 
 from .backbones.backbone import quiet_loading
 from .backbones.batches import batched
-from .backbones.devices import best_dtype, name_of_dtype
+from .backbones.devices import dtype_named, name_of_dtype
 from .backbones.dual_encoder import DualEncoder
 from .backbones.image_encoder import ImageEncoder
 from .backbones.int8 import check_device
@@ -127,7 +127,7 @@ class ImaginationModel(PreTrainedModel):
         """After a move to another device, switch to that device's best dtype, unless the user chose one."""
         if self._is_int8:
             check_device(self.device)
-        elif self._dtype_is_automatic and (dtype := best_dtype(self.device)) != self.dtype:
+        elif self._dtype_is_automatic and (dtype := dtype_named("auto", self.device)) != self.dtype:
             # Not `to(dtype)`, which would round the rotary frequencies too.
             for name, weight in self.named_parameters():
                 if name.startswith(_ATTACHED):
@@ -186,8 +186,7 @@ class ImaginationModel(PreTrainedModel):
         self._dtype_is_automatic, self._is_int8 = name == "auto", name == "int8"
         if self._is_int8:
             check_device(self.device)
-        chosen = best_dtype(self.device) if name in ("auto", "int8") else getattr(torch, name)
-        backbones = BackboneLoader(self.device, chosen, self._is_int8, hub_options)
+        backbones = BackboneLoader(self.device, dtype_named(name, self.device), self._is_int8, hub_options)
 
         config = self.config
         config.trunk, config.trunk_revision = config.trunk_backbone.pinned(**hub_options)

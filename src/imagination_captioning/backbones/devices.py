@@ -24,8 +24,11 @@ def best_dtype(device: torch.device) -> torch.dtype:
 
 
 def dtype_named(name: str, device: torch.device) -> torch.dtype:
-    """Return the torch dtype of that name. "auto" is the best one for `device`."""
-    return best_dtype(device) if name == "auto" else getattr(torch, name)
+    """Return the torch dtype to compute in. For "auto" it is the best one for `device`.
+
+    The same holds for "int8", which quantizes only some layers and leaves the rest in floating point.
+    """
+    return best_dtype(device) if name in ("auto", "int8") else getattr(torch, name)
 
 
 def name_of_dtype(dtype: torch.dtype | str) -> str:

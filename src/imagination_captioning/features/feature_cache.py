@@ -7,7 +7,6 @@ several runs can fill one cache at once, and reading an image's features reads n
 import hashlib
 import os
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -108,7 +107,7 @@ class FeatureFiles:
         return self.MODEL.load(self.backbone, self.dtype).to(self.device)
 
 
-class FeatureCache(FeatureFiles, ABC):
+class FeatureCache(FeatureFiles):
     """A cache of image features, keyed by `image_key`."""
 
     STORED_AS: ClassVar[torch.dtype]
@@ -153,9 +152,9 @@ class FeatureCache(FeatureFiles, ABC):
         for key, features in zip(pixels, batch, strict=True):
             self._write(key, {self.MAIN_TENSOR: features})
 
-    @abstractmethod
     def _encode(self, pixels: Tensor) -> Tensor:
         """Encode `[images, 3, size, size]` into one tensor of features for each image."""
+        return self._model.encode(pixels)
 
 
 class TrunkFeatures(FeatureCache):
@@ -165,9 +164,6 @@ class TrunkFeatures(FeatureCache):
     MODEL = TrunkEncoder
     STORED_AS = torch.float16  # more precise than the backbone's own bfloat16, at the same size
 
-    def _encode(self, pixels: Tensor) -> Tensor:
-        return self._model.encode(pixels)
-
 
 class TowerFeatures(FeatureCache):
     """The image tokens that the paper's decoders read: `[196, 768]` for SigLIP base."""
@@ -175,9 +171,6 @@ class TowerFeatures(FeatureCache):
     KIND = "tower"
     MODEL = Tower
     STORED_AS = torch.float16
-
-    def _encode(self, pixels: Tensor) -> Tensor:
-        return self._model.encode(pixels)
 
 
 class TowerPixels(TowerFeatures):

@@ -46,16 +46,16 @@ class Judges:
 
     def cscores(self, images: Sequence[Referenced], entries: Sequence[Entry]) -> dict[tuple[str, str], float]:
         """Return the CScorer score of every caption, keyed by its image's path and its text."""
-        pairs = [
-            (image.path, entry.captions[index].get(key) or "")
-            for index, image in enumerate(images)
+        paths = [image.path for image in images]
+        self._features.encode_images(paths)
+        prepared = dict(zip(paths, self._judge.prepare(paths), strict=True))
+        written = (
+            (path, entry.captions[index].get(key) or "")
+            for index, path in enumerate(paths)
             for entry in entries
             for key in ("generated_text", "literal", "imaginative")
-        ]
-        self._features.encode_images(image.path for image in images)
-        details = self._judge.details(
-            [text for _, text in pairs],
-            lambda pair: self._judge.prepare([pairs[pair][0]])[0],
-            CAPTIONS_AT_ONCE,
         )
+        pairs = list(dict.fromkeys(written))
+        texts = [text for _, text in pairs]
+        details = self._judge.details(texts, lambda pair: prepared[pairs[pair][0]], CAPTIONS_AT_ONCE)
         return dict(zip(pairs, details["score"].tolist(), strict=True))

@@ -10,7 +10,7 @@ import torch
 from transformers import pipeline
 
 from ....backbones.backbone import SMOLVLM, backbone_named, quiet_loading
-from ....backbones.devices import best_dtype, name_of_dtype
+from ....backbones.devices import dtype_named, name_of_dtype
 from ....configuration import ImaginationConfig
 from ....data.spec import DataSpec
 from ....features.feature_cache import commit_of
@@ -30,10 +30,9 @@ class StockCaptioner(System):
     def __init__(self, name: str, comparison: Comparison, machine: Machine) -> None:
         self._backbone = backbone_named(find_model(name), SMOLVLM).pinned()
         self._machine = machine
-        automatic = name_of_dtype(best_dtype(torch.device(machine.device)))
         self.settings = {
             "revision": commit_of(self._backbone),
-            "dtype": automatic if machine.dtype in ("auto", "int8") else machine.dtype,
+            "dtype": name_of_dtype(dtype_named(machine.dtype, torch.device(machine.device))),
             "prompt": comparison.prompt,
             "beams": comparison.beams,
         }

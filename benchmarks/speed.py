@@ -98,11 +98,12 @@ def cscorer(options):
 
 @torch.inference_mode()
 def encoder(options):
-    """Compare the vision encoder's FLOP/s with that of a large matrix product on this CPU."""
+    """Compare the image encoder's FLOP/s with that of a large matrix product on this CPU."""
     for dtype in options.dtype:
         model = pipeline("imagination-captioning", device="cpu", dtype=dtype).model
         tower, tile = model.image_encoder, model.prepare(sample_pictures()[0]).trunk[None]
-        config, tokens = tower.vision.config, tower.vision.embeddings.num_patches
+        vision = model.dual_encoder.model.vision_model
+        config, tokens = vision.config, vision.embeddings.num_patches
         width, wide = config.hidden_size, config.intermediate_size
         operations = config.num_hidden_layers * 4 * tokens * width * (2 * width + wide + tokens)
         square = torch.randn(2048, 2048, dtype=model.dtype)

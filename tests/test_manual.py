@@ -185,7 +185,7 @@ def hurried(patch):
             side_effect=ImportError("It is slow to start.")
         ),
         "backbones.dual_encoder.load_stock": lambda *given: deepcopy(load(*given)),
-        "backbones.trunk.load_stock": lambda *given: deepcopy(load(*given)),
+        "backbones.trunk.load_stock": lambda *given, **options: deepcopy(load(*given, **options)),
     }.items():
         patch.setattr(f"imagination_captioning.{name}", value)
 
@@ -197,7 +197,8 @@ def tiny_presets(patch, offline, hurried, tmp_path_factory, tiny_checkpoint, tin
     patch.setattr(presets, "ASSETS", assets)
     save_on_hub_ids(tiny_checkpoint, Path(presets.preset("zero-shot")), max_caption_tokens=CAPTION_TOKENS)
     save_on_hub_ids(tiny_scorer, Path(presets.find_scorer(None)))
-    run(Command(["imagine", "train", "captioner", "--output", presets.preset("default")], {}))
+    for name, flags in (("default", "--scorer zero-shot"), ("artemis", "--scorer cscorer --encoders 2")):
+        run(Command(["imagine", "train", "captioner", *flags.split(), "--output", presets.preset(name)], {}))
     patch.setitem(
         PIPELINE_REGISTRY.supported_tasks[TASK]["default"], "model", (presets.preset("default"), None)
     )

@@ -67,14 +67,14 @@ def test_the_preset_names_its_backbones_by_commit():
     stored = json.loads(Path(preset("zero-shot"), "config.json").read_text())
     assert (stored["trunk"], stored["trunk_revision"]) == SMOLVLM
     assert (stored["dual_encoder"], stored["dual_encoder_revision"]) == SIGLIP
-    assert all(
-        stored[name] == getattr(ImaginationConfig(), name) for name in ImaginationConfig.__annotations__
-    )
+    defaults = ImaginationConfig(terms="apache-2.0")
+    assert all(stored[name] == getattr(defaults, name) for name in ImaginationConfig.__annotations__)
 
 
 def test_the_shipped_weights_are_small_and_say_their_terms():
-    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 20_000_000
-    assert "non-commercial research only" in Path(preset("default"), "README.md").read_text()
+    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 35_000_000
+    assert "non-commercial research only" in Path(preset("artemis"), "README.md").read_text()
+    assert "license: apache-2.0" in Path(preset("default"), "README.md").read_text()
 
 
 def test_an_unknown_preset_names_the_known_ones():
@@ -82,7 +82,7 @@ def test_an_unknown_preset_names_the_known_ones():
         preset("one-shot")
 
 
-@pytest.mark.parametrize("change", [{"format_version": 2}, {"decoder_kind": "telepathic"}])
+@pytest.mark.parametrize("change", [{"format_version": 3}, {"decoder_kind": "telepathic"}])
 def test_a_newer_checkpoint_is_refused(tiny_checkpoint, tmp_path, change):
     stored = json.loads(Path(tiny_checkpoint, "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(stored | change))
@@ -160,8 +160,8 @@ def test_clip_can_score_in_place_of_siglip(tiny_checkpoint, tiny_clip):
     assert all(0 < score < 1 for score in scores)
 
 
-def test_the_default_lists_the_words_that_a_config_without_any_avoids():
-    listed = AutoConfig.from_pretrained(preset("default")).avoided_words
+def test_artemis_lists_the_words_that_a_config_without_any_avoids():
+    listed = AutoConfig.from_pretrained(preset("artemis")).avoided_words
     expected = (
         {"giant", "flying", "floating"},
         {"bell", "scissor"},

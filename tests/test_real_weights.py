@@ -38,7 +38,7 @@ PIP_INSTALL = [
     "--target",
 ]
 IMAGES = {path.stem: path for path in sample_pictures()}
-# What `make demo` prints in float32: the literal caption, the simile, and its score.
+# What `artemis` writes in float32: the literal caption, the simile, and its score.
 EXPECTED = {
     "cat": (
         "A cat with wide green eyes and a pink nose is looking at the camera.",
@@ -64,23 +64,39 @@ def captioner():
 
 
 @pytest.fixture(scope="module")
+def artemis():
+    return pipeline("imagination-captioning", model=preset("artemis"), dtype="float32", device="cpu")
+
+
+@pytest.fixture(scope="module")
 def captions(captioner):
     results = captioner([IMAGES[name] for name in EXPECTED])
     return {name: result for name, (result,) in zip(EXPECTED, results, strict=True)}
 
 
-def test_the_default_writes_what_it_always_has(captions):
-    for name, result in captions.items():
+def test_the_default_names_the_main_thing(captions):
+    for result in captions.values():
         assert_sound_result(result)
-        literal, simile, score = EXPECTED[name]
+    # Not the rocket, which it takes for one of the towers beside it.
+    assert "cat" in captions["cat"]["literal"]
+    assert captions["coffee"]["literal"].startswith(("A cup of coffee", "A cup of espresso"))
+    assert "cat" in captions["cat"]["simile"]["subject"]
+
+
+def test_the_default_has_one_image_encoder(captioner):
+    weights = sum(weight.numel() for weight in captioner.model.parameters())
+    assert weights < 380e6  # SigLIP and the language model have 366 million, and the teacher 93 million more
+
+
+def test_artemis_writes_what_it_always_has_and_scores_with_cscorer(artemis):
+    results = [result for (result,) in artemis([IMAGES[name] for name in EXPECTED])]
+    for result, (literal, simile, score) in zip(results, EXPECTED.values(), strict=True):
+        assert_sound_result(result)
         assert (result["literal"], result["imaginative"]) == (literal, simile)
         assert result["score"] == pytest.approx(score, abs=0.01)
-    assert [result["style"] for result in captions.values()] == ["imaginative", "imaginative", "literal"]
-
-
-def test_the_score_is_the_shipped_cscorers(captions):
-    scored = cscorer([captions["cat"]["imaginative"]], [IMAGES["cat"]], device="cpu")
-    assert captions["cat"]["score"] == pytest.approx(scored["cscorer"], abs=1e-3)
+    assert [result["style"] for result in results] == ["imaginative", "imaginative", "literal"]
+    scored = cscorer([results[0]["imaginative"]], [IMAGES["cat"]], device="cpu")
+    assert results[0]["score"] == pytest.approx(scored["cscorer"], abs=1e-3)
 
 
 def test_zero_shot_writes_what_it_always_has_and_saves_small(tmp_path):
@@ -120,8 +136,8 @@ def test_the_score_tells_a_fitting_simile_from_a_stray_one(captioner):
 
 
 @pytest.mark.usefixtures("stock_smolvlm")
-def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
-    trunk, image = captioner.model.decoders.language_model, load_image(IMAGES["cat"])
+def test_the_trunk_is_given_what_its_own_processor_would_give(artemis):
+    trunk, image = artemis.model.decoders.language_model, load_image(IMAGES["cat"])
     processor = AutoProcessor.from_pretrained(SMOLVLM.fetch())
     chat = "<|im_start|>User:<image>Describe it.<end_of_utterance>\nAssistant:"
     stock = processor(text=chat, images=[image], do_image_splitting=False, return_tensors="pt")
@@ -129,7 +145,7 @@ def test_the_trunk_is_given_what_its_own_processor_would_give(captioner):
     ours = trunk.prefix(trunk.embed(torch.tensor([[processor.image_token_id] * 64])), instruction)
     assert torch.equal(ours, trunk.embed(stock["input_ids"]))
     # The processor resamples twice, by way of 2048 px.
-    assert (captioner.model.image_encoder.prepare(image) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
+    assert (artemis.model.image_encoder.prepare(image) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
 
 
 def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
@@ -137,7 +153,7 @@ def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
     reloaded = AutoModel.from_pretrained(tmp_path, dtype="float32")
     inputs = reloaded.prepare(IMAGES["cat"]).trunk[None], torch.tensor([[330, 2644, 335]])
     assert torch.equal(reloaded(*inputs).logits, captioner.model(*inputs).logits)
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 25 * 2**20  # no backbone
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 35 * 2**20  # no backbone
 
 
 def test_an_exported_model_gives_the_same_captions_without_the_package(captions, tmp_path):
@@ -171,7 +187,7 @@ def test_an_install_from_git_has_every_asset(tmp_path):
         assert (installed / file.relative_to(ASSETS)).is_file(), f"{file} is not committed"
 
 
-def test_an_install_captions_from_an_empty_folder_offline_and_in_silence(captions, tmp_path):
+def test_an_install_captions_from_an_empty_folder_offline_and_prints_only_cscorers_terms(captions, tmp_path):
     installed, empty = tmp_path / "site", tmp_path / "empty"
     write_wheel(tmp_path)  # which test_export.py holds to the one that a build makes
     subprocess.run([*PIP_INSTALL, installed, tmp_path / WHEEL_NAME], check=True)
@@ -197,7 +213,8 @@ print(json.dumps([imagination_captioning.__file__, result]))
         run = subprocess.run(
             [sys.executable, "-S", "-c", program], cwd=empty, env=settings, capture_output=True
         )
-    assert (run.returncode, run.stderr.decode(), asked) == (0, "", [])
+    notice = "cscorer: these weights are for non-commercial research only. Their model card says why.\n"
+    assert (run.returncode, run.stderr.decode(), asked) == (0, notice, [])
     location, result = json.loads(run.stdout)
     assert Path(location).is_relative_to(installed)
     assert_sound_result(result)

@@ -8,7 +8,8 @@ from .decoders.configuration import DecoderConfig
 from .decoders.kinds import DECODER_KINDS
 from .scoring.configuration import ScorerConfig
 
-FORMAT_VERSION = 1
+# Version 2 added the projector. A checkpoint without one is still written as version 1.
+FORMAT_VERSION = 2
 
 _SCORER_KINDS = ("cosine", "cscorer")
 _DUAL_ENCODER_FIELDS = ("dual_encoder", "dual_encoder_revision")
@@ -20,7 +21,7 @@ class ImaginationConfig(DecoderConfig):
 
     model_type = "imagination-captioning"
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
 
     scorer_kind: str = "cosine"
     dual_encoder: str = SIGLIP.name
@@ -33,6 +34,8 @@ class ImaginationConfig(DecoderConfig):
     guidance: float = 1.0
     num_candidates: int = 1
     max_caption_tokens: int = 30
+
+    terms: str | None = None  # see terms.py; None if they were not recorded
 
     def __post_init__(self, **kwargs: Any) -> None:
         # In an exported model, these fields point to its own copy of our code. Drop them unless that copy is
@@ -47,6 +50,8 @@ class ImaginationConfig(DecoderConfig):
                 f"{self.scorer_kind} scorer) needs a newer imagination-captioning."
             )
         self.decoders_class.check_config(self)
+        if self.patch_encoder:
+            self.format_version = 2
         commits = dict([SMOLVLM, SIGLIP])
         self.trunk_revision = self.trunk_revision or commits.get(self.trunk)
         self.dual_encoder_revision = self.dual_encoder_revision or commits.get(self.dual_encoder)
@@ -61,16 +66,19 @@ class ImaginationConfig(DecoderConfig):
 
     def scorer_config(self) -> ScorerConfig:
         """Return the config of this captioner's scorer. A cosine scorer is a CScorer with no heads."""
-        backbone: dict[str, Any] = {name: getattr(self, name) for name in _DUAL_ENCODER_FIELDS}
+        shared: dict[str, Any] = {name: getattr(self, name) for name in (*_DUAL_ENCODER_FIELDS, "terms")}
         if self.scorer_kind == "cscorer":
-            return ScorerConfig(**backbone, **self.scorer_heads or {})
+            return ScorerConfig(**shared, **self.scorer_heads or {})
         # This config's calibration applies to the cosine, but a scorer's applies to (cosine + 1) / 2.
         midpoint, slope = (self.score_midpoint + 1) / 2, 2 * self.score_slope
-        return ScorerConfig(**backbone, heads=0, score_midpoint=midpoint, score_slope=slope)
+        return ScorerConfig(**shared, heads=0, score_midpoint=midpoint, score_slope=slope)
 
 
 def scorer_fields(scorer: ScorerConfig) -> dict[str, Any]:
     """Return the fields of an `ImaginationConfig` that contains this scorer."""
-    heads = {name: getattr(scorer, name) for name in ScorerConfig.__annotations__}
+    heads = {name: getattr(scorer, name) for name in ScorerConfig.__annotations__ if name != "terms"}
     backbone = {name: heads.pop(name) for name in _DUAL_ENCODER_FIELDS}
-    return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}
+    if scorer.heads:
+        return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}
+    calibration = {"score_midpoint": 2 * scorer.score_midpoint - 1, "score_slope": scorer.score_slope / 2}
+    return {"scorer_kind": "cosine", "scorer_heads": None, **calibration, **backbone}

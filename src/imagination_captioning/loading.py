@@ -12,6 +12,7 @@ from .pipeline import ImaginationPipeline
 from .presets import DEFAULT_PRESET, find_model, find_scorer
 from .scoring.configuration import ScorerConfig
 from .scoring.heads import WEIGHTS_FILE, ScorerHeads
+from .terms import announce
 
 
 def load_captioner(
@@ -33,7 +34,8 @@ def load_captioner(
 
 def load_scorer_heads(name: str | None = None) -> ScorerHeads:
     """Load the heads from a scorer's or a captioner's folder or Hub id, by default the shipped CScorer."""
-    folder = Backbone(find_scorer(name)).fetch()
+    source = find_scorer(name)
+    folder = Backbone(source).fetch()
     stored, _ = PreTrainedConfig.get_config_dict(folder)
     if stored.get("model_type") == ImaginationConfig.model_type:
         heads, prefix = ScorerHeads(ImaginationConfig(**stored).scorer_config()), "heads."
@@ -42,4 +44,5 @@ def load_scorer_heads(name: str | None = None) -> ScorerHeads:
     else:
         raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
     heads.load_weights(folder / WEIGHTS_FILE, prefix)
+    announce(source, heads.config.terms)
     return heads.eval()

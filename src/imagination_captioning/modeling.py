@@ -18,7 +18,8 @@ from .backbones.int8 import check_device
 from .backbones.loader import BackboneLoader
 from .backbones.memory import release_freed_memory
 from .configuration import ImaginationConfig
-from .decoders.base import Candidates, Decoders
+from .decoders.base import DECODER_STYLES, Candidates, Decoders
+from .decoders.literal_ranking import best_first
 from .pictures.images import ImageSource, load_image
 from .scoring.cosine import CosineJudge
 from .scoring.cscorer import CScorerJudge
@@ -26,6 +27,7 @@ from .scoring.heads import ScorerHeads
 from .scoring.judge import Judge
 from .selector import Caption, Proposal, select
 from .settings import Settings, check_choice
+from .terms import announce
 
 DTYPES = ("auto", "float32", "bfloat16", "float16", "float64", "int8")
 # The submodules attached after loading, which are not saved. They contain only the backbones' weights and
@@ -42,7 +44,9 @@ class AtOnce(NamedTuple):
 
 
 # One image keeps all a CPU's cores busy, and running it alone makes its score independent of the batch.
-_ON_CPU, _ON_GPU = AtOnce(images=1, captions=32), AtOnce(images=32, captions=1024)
+_ON_CPU, _ON_GPU = AtOnce(images=1, captions=72), AtOnce(images=32, captions=1024)
+# In float32, the cache is twice as large, and fewer captions already keep the cores busy.
+_ON_CPU_IN_FLOAT32 = _ON_CPU._replace(captions=32)
 
 
 class Pixels(NamedTuple):
@@ -101,6 +105,7 @@ class ImaginationModel(PreTrainedModel):
             raise ValueError(f"{name_or_path}: the checkpoint lacks {', '.join(sorted(missing))}.")
         hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
         model._attach_backbones(dtype, **hub_options)  # noqa: SLF001 (an instance of this class)
+        announce(os.fspath(name_or_path), model.config.terms)
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:  # type: ignore[override]
@@ -140,7 +145,7 @@ class ImaginationModel(PreTrainedModel):
 
     def forward(self, pixel_values: Tensor, input_ids: Tensor, style: str = "literal") -> CausalLMOutput:
         """Return one decoder's logits after each token of a caption: `[images, tokens, vocabulary]`."""
-        check_choice("style", style, Candidates._fields)
+        check_choice("style", style, DECODER_STYLES)
         return CausalLMOutput(logits=self.decoders(self.image_encoder.encode(pixel_values), input_ids, style))
 
     def caption(self, pictures: Iterable[Pixels], **parameters: Any) -> list[list[Caption]]:
@@ -154,31 +159,38 @@ class ImaginationModel(PreTrainedModel):
 
     @torch.inference_mode()
     def encode(self, pictures: Iterable[Pixels], settings: Settings) -> Iterator[Encoded]:
-        """Encode images lazily. With `style="literal"` nothing is scored, so the embeddings are empty."""
+        """Encode images lazily. If no caption will be scored, the embeddings are empty."""
         for batch in batched(pictures, self._at_once.images):
             tiles, pixels = map(torch.stack, zip(*batch, strict=True))
-            embeddings = (
-                torch.empty(len(batch), 0) if settings.style == "literal" else self.scorer.prepare(pixels)
-            )
-            yield from map(Encoded, self.image_encoder.encode(tiles), embeddings)
+            features, embeddings = self.image_encoder.encode_beside(tiles, self.dual_encoder)
+            if settings.style == "literal" and not self.decoders.ranks_literals(settings):
+                embeddings = torch.empty(len(batch), 0)
+            elif embeddings is None:
+                embeddings = self.scorer.prepare(pixels)
+            yield from map(Encoded, features, embeddings)
 
     @torch.inference_mode()
     def propose(self, images: Iterable[Encoded], settings: Settings) -> Iterator[Proposal]:
         """Write and score each image's candidates. Choosing among them is left to `select`."""
         at_once = self._at_once
-        for batch in batched(images, max(1, at_once.captions // (settings.num_candidates + 1))):
+        per_image = settings.num_candidates + (
+            settings.num_candidates if self.decoders.ranks_literals(settings) else 1
+        )
+        for batch in batched(images, max(1, at_once.captions // per_image)):
             features = torch.stack([each.features for each in batch]).to(self.device)
             written = self.decoders.write(features, self.average_picture, settings)
             release_freed_memory()
             for part in batched(zip(batch, written, strict=True), at_once.images):
                 encoded, candidates = zip(*part, strict=True)
                 embeddings = [each.embedding.to(self.device) for each in encoded]
-                scores = self.scorer.score(embeddings, [each.imaginative for each in candidates])
-                yield from map(Proposal, candidates, scores)
+                scores = self.scorer.score(embeddings, [each.to_score for each in candidates])
+                yield from map(_proposal, candidates, scores)
 
     @property
     def _at_once(self) -> AtOnce:
-        return _ON_CPU if self.device.type == "cpu" else _ON_GPU
+        if self.device.type != "cpu":
+            return _ON_GPU
+        return _ON_CPU_IN_FLOAT32 if self.dtype == torch.float32 else _ON_CPU
 
     def _attach_backbones(self, dtype: torch.dtype | str | None, **hub_options: Any) -> None:
         name = name_of_dtype(dtype or "auto")
@@ -200,3 +212,11 @@ class ImaginationModel(PreTrainedModel):
         else:
             self.scorer = CScorerJudge(self.dual_encoder, self.heads)
         self.eval()
+
+
+def _proposal(candidates: Candidates, scores: list[float]) -> Proposal:
+    """Pair the similes with their scores. Any further `scores` put the literal captions in order."""
+    literal, similes, probabilities = candidates
+    if probabilities:
+        literal = best_first(literal, probabilities, scores[len(similes) :])
+    return Proposal(Candidates(literal, similes), scores[: len(similes)])

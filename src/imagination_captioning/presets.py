@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 
 ASSETS = Path(__file__).parent / "assets"
-PRESETS = ("default", "zero-shot")
+PRESETS = ("default", "artemis", "zero-shot")
 DEFAULT_PRESET = "default"
 SHIPPED_SCORER = "cscorer"
-RESEARCH_ONLY = ("default", SHIPPED_SCORER)  # trained on ArtEmis and Flickr8k
 
 
 def preset(name: str) -> str:

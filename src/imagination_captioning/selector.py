@@ -36,7 +36,7 @@ def select(proposal: Proposal, settings: Settings) -> list[Caption]:
             Caption(
                 generated_text=text, style="literal", literal=text, imaginative=None, score=None, simile=None
             )
-            for text in candidates.literal
+            for text in candidates.literal[: settings.num_return_sequences]
         ]
     literal = candidates.literal[0] if candidates.literal else None
     ranked = sorted(zip(candidates.imaginative, scores, strict=True), key=lambda pair: -pair[1])

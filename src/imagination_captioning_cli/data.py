@@ -87,10 +87,11 @@ def encode(
         int | None, typer.Option(min=1, help="Encode only the first N images of each --data.")
     ] = None,
     only: Annotated[
-        Literal["trunk", "dual-encoder", "tower"] | None,
+        Literal["trunk", "dual-encoder", "tower", "patches"] | None,
         typer.Option(
-            help="Compute only these features: trunk (for the caption decoders), dual-encoder (for the "
-            "scorer) or tower (for the paper preset). Default: trunk and dual-encoder."
+            help="Compute only these features: patches (for a captioner with one encoder), trunk (for one "
+            "with two), dual-encoder (for the scorer) or tower (for the paper preset). Default: trunk and "
+            "dual-encoder."
         ),
     ] = None,
     trunk: Annotated[
@@ -100,7 +101,7 @@ def encode(
     dual_encoder: Annotated[
         str | None,
         typer.Option(
-            help="The CLIP or SigLIP backbone for dual-encoder and tower features, as a Hub id or a folder. "
+            help="The CLIP or SigLIP backbone for all features but trunk, as a Hub id or a folder. "
             "Default: SigLIP base."
         ),
     ] = None,
@@ -130,6 +131,7 @@ def encode(
         from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, backbone_named
         from imagination_captioning.features.feature_cache import (
             DualEncoderFeatures,
+            PatchFeatures,
             TowerFeatures,
             TrunkFeatures,
         )
@@ -143,6 +145,7 @@ def encode(
             (DualEncoderFeatures, dual_encoder, SIGLIP, "float32"),
             (TrunkFeatures, trunk, SMOLVLM, "auto"),
             (TowerFeatures, dual_encoder, SIGLIP, "auto"),
+            (PatchFeatures, dual_encoder, SIGLIP, "auto"),
         ):
             if kind.KIND not in ([only] if only else ["dual-encoder", "trunk"]):
                 continue

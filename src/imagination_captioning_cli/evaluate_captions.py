@@ -60,7 +60,7 @@ def captions(
         typer.Option(
             metavar="CONFIG[:DIR]",
             help="A dataset whose train split is searched by nn and checked for copied captions. May be "
-            "repeated. Default: each --data, plus vivid in the check for copies.",
+            "repeated. Default: each --data, plus open and vivid in the check for copies.",
         ),
     ] = None,
     min_references: Annotated[
@@ -103,7 +103,7 @@ def captions(
     num_candidates: Annotated[
         int | None,
         typer.Option(
-            help="The number of similes that a --model samples and ranks by score. Default: the model's own."
+            help="The number of captions that a --model samples and ranks by score. Default: the model's own."
         ),
     ] = None,
     guidance: Annotated[

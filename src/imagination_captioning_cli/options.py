@@ -16,7 +16,7 @@ Data = Annotated[
     typer.Option(
         metavar="CONFIG[:DIR]",
         help="A data source and its folder. CONFIG is sample (the default), artemis, coco, flickr30k, "
-        "flickr8k, vizwiz, custom, vivid or all. May be repeated.",
+        "flickr8k, vizwiz, custom, open, vivid or all. May be repeated.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the results as JSON Lines.")]

@@ -161,7 +161,8 @@ def captioner(
         str | None, typer.Option(help="The architecture: default, or paper for the published one.")
     ] = None,
     start_from: Annotated[
-        str | None, typer.Option("--from", help="A captioner to fine-tune: default, a folder or a Hub id.")
+        str | None,
+        typer.Option("--from", help="A captioner to fine-tune: default, artemis, a folder or a Hub id."),
     ] = None,
     overwrite: _Overwrite = False,
     as_json: AsJson = False,
@@ -232,6 +233,21 @@ def captioner(
             "The frozen backbones' dtype: float32, bfloat16, or auto (the default) for bfloat16 where "
             "the hardware supports it."
         ),
+    ] = None,
+    encoders: Annotated[
+        int | None,
+        _model(
+            "The number of image encoders: 1, where the decoders read the scorer's encoder through a "
+            "projector, or 2, where they read the trunk's own."
+        ),
+    ] = None,
+    teacher_views: Annotated[
+        int | None,
+        _model("How many images and crops the trunk's encoder sees, to fit a new projector to it."),
+    ] = None,
+    projector_learning_rate: Annotated[
+        float | None,
+        _model("The projector's peak learning rate. 0 keeps it frozen, which is the default with --from."),
     ] = None,
 ) -> None:
     """Train a captioner's literal and imaginative decoders, and fit its threshold.

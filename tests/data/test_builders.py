@@ -15,8 +15,8 @@ def test_the_sample_is_the_default_and_fills_every_split(name, columns):
     assert splits["test"].column_names == columns
     assert isinstance(splits["test"][0]["image"], Image.Image)
     assert "model-labelled" in splits["test"].info.description
-    configs = {"sample", "artemis", "coco", "flickr30k", "flickr8k", "vizwiz", "custom", "vivid", "all"}
-    assert set(datasets.get_dataset_config_names(name)) == configs
+    configs = {"sample", "open", "artemis", "coco", "flickr30k", "flickr8k", "vizwiz", "custom", "vivid"}
+    assert set(datasets.get_dataset_config_names(name)) == configs | {"all"}
 
 
 def test_streaming_and_slices_give_the_same_rows():

@@ -158,6 +158,60 @@ def test_a_literal_caption_ends_when_that_is_likelier_than_going_on_or_is_due(pr
     assert draft.allows(STOP) == may_end
 
 
+def test_a_literal_draft_weighs_its_words_and_offers_its_first_possible_ending_too():
+    draft = GuardedLiteralDraft([], 30)
+    for piece, stop in [
+        (" A", 0),
+        (" dog", 0.9),
+        (" runs", 0.01),
+        (" fast", 0.1),
+        (" today", 0.2),
+        (STOP, 0.9),
+    ]:
+        draft.steer(lambda pieces, stop=stop: stop if pieces == [STOP] else 0.5)
+        draft.write(piece)
+    assert draft.endings() == {"A dog runs.": 1 / 8, "A dog runs fast today.": 1 / 32}
+
+
+@pytest.fixture
+def ranking(captioner, monkeypatch):
+    """The captioner, sampling freely. It knows its few captions by heart, so its samples would all agree."""
+    monkeypatch.setattr(captioner.model.config, "rank_literals", True)
+    monkeypatch.setattr("imagination_captioning.decoding.search._LOG_MIN_RATIO", -20)
+    monkeypatch.setattr("imagination_captioning.decoders.literal_ranking._TEMPERATURE", 3)
+    return captioner
+
+
+@pytest.mark.parametrize("image", IMAGES, ids=lambda image: image.name)
+def test_ranked_literal_captions_come_best_first_and_the_same_one_wins_in_either_style(
+    ranking, image, monkeypatch
+):
+    monkeypatch.setattr("imagination_captioning.decoders.literal_ranking._PROBABILITY_WEIGHT", 0)
+    literals = [
+        each["literal"] for each in ranking(image, style="literal", num_return_sequences=3, num_candidates=3)
+    ]
+    scores = ranking.model.scorer(ranking.model.prepare(image).scorer, literals)
+    assert len(set(literals)) > 1
+    assert scores == sorted(scores, reverse=True)
+    (alone,) = ranking(image, style="literal", num_candidates=3)
+    assert alone["literal"] == ranking(image, num_candidates=3)[0]["literal"] == literals[0]
+    assert alone["score"] is None
+
+
+def test_ranking_the_literal_captions_leaves_each_simile_with_its_own_score(ranking):
+    results = ranking(IMAGES[0], num_return_sequences=4)
+    similes, pixels = [each["imaginative"] for each in results], ranking.model.prepare(IMAGES[0]).scorer
+    assert [each["score"] for each in results] == pytest.approx(
+        ranking.model.scorer(pixels, similes), abs=1e-5
+    )
+
+
+def test_one_candidate_is_the_greedy_literal_caption_that_a_model_without_ranking_always_writes(ranking):
+    (greedy,) = ranking(IMAGES[0], num_candidates=1)
+    ranking.model.config.rank_literals = False
+    assert ranking(IMAGES[0], num_candidates=8)[0]["literal"] == greedy["literal"]
+
+
 def test_guidance_moves_the_similes_and_not_the_literal_caption(captioner):
     plain, guided = ([best for best, *_ in captioner(IMAGES, guidance=each)] for each in (0, 10))
     assert [each["literal"] for each in plain] == [each["literal"] for each in guided]

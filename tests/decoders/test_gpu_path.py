@@ -75,7 +75,7 @@ def test_a_cache_that_outgrows_its_room_is_recorded_again_and_few_recordings_are
 def test_encoding_and_scoring_many_images_at_once_changes_nothing(checkpoint, monkeypatch):
     captioner = load(checkpoint, num_return_sequences=3)
     expected = captioner(IMAGES)
-    monkeypatch.setattr(modeling, "_ON_CPU", modeling._ON_GPU)
+    monkeypatch.setattr(modeling, "_ON_CPU_IN_FLOAT32", modeling._ON_GPU)
     assert_same(captioner(IMAGES), expected)
 
 

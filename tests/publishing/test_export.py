@@ -47,7 +47,11 @@ def test_no_file_holds_a_local_path(exports):
     assert not [name for name, content in files.items() if any(place in content for place in places)]
 
 
-@pytest.mark.parametrize("folder", ["model", "space", "metric/cscorer"])
+def test_the_default_is_exported_for_any_use(exports):
+    assert RepoCard.load(exports / "model" / "README.md").data["license"] == "apache-2.0"
+
+
+@pytest.mark.parametrize("folder", ["space", "metric/cscorer"])
 def test_a_card_gives_the_terms_of_the_weights(exports, folder):
     card = RepoCard.load(exports / folder / "README.md")
     assert card.data["license_name"] == "non-commercial-research"

@@ -36,6 +36,7 @@ def save_files(folder):
     for parent in (folder, folder / "data"):
         _save_artemis(parent / "artemis")
         _save_flickr8k(parent / "flickr8k")
+    _save_open(folder / "open")
     for name in ("sat", "ofa"):
         rows = [{"image_id": painting, "caption": "A red painting."} for painting in _vivid_names("artemis")]
         _write(folder / f"{name}.json", json.dumps(rows))
@@ -102,6 +103,14 @@ def _save_flickr8k(folder):
     rated = [(names[-1], names[0], 1), (names[-1], names[1], 3), (names[-2], names[2], 4)]
     ratings = (f"{photo}\t{other}#1\t{rating}\t{rating}\t2\n" for photo, other, rating in rated)
     _write(folder / "ExpertAnnotations.txt", "".join(ratings))
+
+
+def _save_open(folder):
+    with (ASSETS / "open" / "captions.jsonl").open(encoding="utf-8") as file:
+        rows = list(map(json.loads, file))
+    for split in ("train", "validation"):
+        for number, row in enumerate(islice((row for row in rows if row["split"] == split), 3)):
+            _image(folder / f"{row['image_id']}.jpg", number)
 
 
 def _save_coco(folder, annotations):

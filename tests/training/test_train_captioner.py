@@ -9,14 +9,16 @@ from caption_rules import assert_sound_result
 from huggingface_hub import ModelCard
 from interruptions import Steps, Stopped
 from launchers import TWO_RANKS
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from scorer_data import THINGS
 from transformers import pipeline
 from typer.testing import CliRunner
 
+from imagination_captioning.backbones.patches import PatchEncoder
 from imagination_captioning.backbones.progress import untracked
 from imagination_captioning.backbones.trunk import TrunkEncoder
 from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.scoring.configuration import ScorerConfig
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning_cli.main import app
 
@@ -70,6 +72,49 @@ def test_it_learns_both_styles_and_which_image_gets_which(tiny_captioner, colour
         assert_sound_result(result)
     assert sum(result["literal"] == f"A {thing} is in the red sky." for thing, (result,) in pairs) >= 6
     assert sum(thing in result["simile"]["subject"] for thing, (result,) in pairs) >= 6
+
+
+def test_a_new_projector_is_tuned_and_an_inherited_one_only_on_request(train, tmp_path):
+    def projector(name, **changes):
+        train(name, max_steps=2, **changes)
+        return weights(tmp_path / name)["projector.weight"]
+
+    with pytest.warns(UserWarning, match="fitted on 10 images"):
+        fitted, tuned = projector("fitted", projector_learning_rate=0), projector("tuned")
+    assert not torch.equal(fitted, tuned)
+    further = {"start_from": str(tmp_path / "fitted"), "trunk": None}
+    assert torch.equal(projector("kept", **further), fitted)
+    assert not torch.equal(projector("changed", **further, projector_learning_rate=0.01), fitted)
+
+
+def test_the_average_image_is_that_of_the_tuned_projector(train, colours, tmp_path):
+    train(projector_learning_rate=0.05)
+    model = load(tmp_path / "out").model
+    pixels = torch.stack([model.prepare(path).trunk for path in colours.glob("train-*.png")])
+    average = model.image_encoder.encode(pixels).mean(0)
+    torch.testing.assert_close(model.average_picture.data, average, atol=0.01, rtol=0.01)
+
+
+def test_two_encoders_can_still_be_trained_and_stay_in_format_1(train, tiny_captioner, colours, tmp_path):
+    train("two", encoders=2, max_steps=1)
+    train(start_from=str(tmp_path / "two"), trunk=None, max_steps=1)
+    captioner = load(tmp_path / "out")
+    assert isinstance(captioner.model.image_encoder, TrunkEncoder)
+    assert_sound_result(captioner(colours / "test-cat.png")[0])
+    assert [each.model.config.format_version for each in (captioner, load(tiny_captioner))] == [1, 2]
+
+
+def test_a_scorer_on_another_backbone_leaves_the_projector_its_own(
+    train, tiny_captioner, tiny_clip, colours, tmp_path
+):
+    ScorerConfig(dual_encoder=tiny_clip.name, heads=0).save_pretrained(tmp_path / "clip")
+    save_file({}, tmp_path / "clip/model.safetensors")
+    scorer, image = str(tmp_path / "clip"), colours / "test-cat.png"
+    train(start_from=str(tiny_captioner), trunk=None, scorer=scorer, learning_rate=0, max_steps=1)
+    (before,), (after,) = (load(each)(image, num_candidates=1) for each in (tiny_captioner, tmp_path / "out"))
+    assert (after["literal"], after["imaginative"]) == (before["literal"], before["imaginative"])
+    scored = cscorer([after["imaginative"]], [image], model=scorer)
+    assert scored["cscorer"] == pytest.approx(after["score"], abs=1e-4)
 
 
 def test_a_caption_trains_only_its_own_decoder(train, tiny_captioner, colours, tmp_path):
@@ -143,7 +188,8 @@ def test_the_card_counts_the_captions_and_names_no_folder(tiny_captioner, colour
 
 def test_a_stopped_run_resumes_to_the_same_weights_and_encodes_nothing(train, tmp_path, monkeypatch):
     whole, resumed = train("whole"), Steps()
-    monkeypatch.delattr(TrunkEncoder, "encode")
+    for encoder in (TrunkEncoder, PatchEncoder):
+        monkeypatch.delattr(encoder, "encode")
     with pytest.raises(Stopped):
         train(track=Steps(stop_at=5), save_every=4)
     assert train(track=resumed) == whole
@@ -196,6 +242,8 @@ def test_a_run_needs_adapters_to_go_on_from_and_a_folder_of_its_own(train, tiny_
     [
         (["--preset", "zero-shot"], "nothing to train"),
         (["--preset", "best"], "preset must be one of"),
+        (["--preset", "artemis"], "give --from artemis"),
+        (["--encoders", "3"], "encoders must be"),
         (["--simile-share", "60"], "simile_share must be"),
         (["--from", "default"], "trunk cannot be set"),
         (["--data", "vivid"], "vivid: no pictures found"),

@@ -112,6 +112,12 @@ def test_a_run_goes_on_from_another_scorer(train, tmp_path, tiny_scorer):
     assert weights(tmp_path / "out") == weights(tiny_scorer)
 
 
+def test_a_run_from_a_plain_cosine_trains_new_heads(train, tmp_path):
+    train("cosine", heads=0)
+    train(start_from=str(tmp_path / "cosine"), dual_encoder=None, hidden_size=None, max_steps=1)
+    assert load_scorer_heads(str(tmp_path / "out")).config.heads == 3
+
+
 def test_a_second_run_encodes_nothing(train, tiny_scorer, tmp_path, monkeypatch):
     monkeypatch.delattr(DualEncoder, "load")
     train()

@@ -8,6 +8,7 @@ import torch
 from .backbone import Backbone
 from .dual_encoder import DualEncoder
 from .int8 import quantize
+from .language_model import LanguageModel
 from .trunk import Trunk, load_trunk
 
 
@@ -29,6 +30,11 @@ class BackboneLoader:
                 quantize(encoder)
             self._dual_encoders[backbone] = encoder
         return self._dual_encoders[backbone]
+
+    def language_model(self, backbone: Backbone) -> LanguageModel:
+        """Load a trunk's language model without its vision tower."""
+        trunk = load_trunk(backbone, self.dtype, vision_layers=False, **self.hub_options)
+        return trunk.language_model.to(self.device)
 
     def trunk(self, backbone: Backbone) -> Trunk:
         trunk = load_trunk(backbone, self.dtype, **self.hub_options)

@@ -13,25 +13,31 @@ from transformers import AutoConfig
 _LIBC, _ = platform.libc_ver()
 
 
-def load_stock(kind: Any, folder: Path, dtype: torch.dtype) -> Any:
+def load_stock(kind: Any, folder: Path, dtype: torch.dtype, *, vision_layers: bool = True) -> Any:
     """Load a transformers model like `kind.from_pretrained(folder)`, but in less memory.
 
     `from_pretrained` memory-maps the whole file, which then stays resident beside every weight that is cast
     or packed. Here only the embeddings are mapped, since few of their rows are ever read. A language model's
     token embeddings keep the file's dtype if that is narrower, so the caller must cast what it looks up.
+
+    Without `vision_layers`, the layers of the model's vision tower are neither read nor built.
     """
     weights, tables = {}, {}
     for file in sorted(folder.glob("model*.safetensors")):
         with safe_open(file, "pt", backend="pread") as read, safe_open(file, "pt") as mapped:
             for name in read.offset_keys():
-                stored = mapped.get_tensor(name)  # only mapped: no data is read yet
-                stays_mapped = "embed" in name and stored.dtype == dtype
-                weights[name] = stored if stays_mapped else read.get_tensor(name).to(dtype)
+                if not vision_layers and "vision_model.encoder." in name:
+                    continue
+                # Merely mapping a tensor can bring megabytes around its start into memory.
+                stored = (mapped if "embed" in name else read).get_tensor(name)
+                weights[name] = stored.to(dtype)
                 if name.endswith(".embed_tokens.weight") and stored.itemsize < dtype.itemsize:
                     tables[name.removesuffix(".weight")] = stored
     if not weights:
         raise OSError(f"{folder}: it has no model.safetensors, and no other kind of weights is read.")
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    if not vision_layers:
+        config.vision_config.num_hidden_layers = 0
     model = kind.from_pretrained(None, config=config, state_dict=weights, dtype=dtype)
     for name, table in tables.items():
         model.get_submodule(name).weight = nn.Parameter(table)

@@ -33,6 +33,10 @@ class Tower(ImageEncoder):
         """The tokens and their width: (197, 768) for CLIP ViT-B/16, and (196, 768) for SigLIP base."""
         return self.vision.embeddings.num_positions, self.vision.config.hidden_size
 
+    @property
+    def trainable(self) -> nn.Module | None:
+        return None if self.is_pretrained else self.vision
+
     def prepare(self, image: Image.Image) -> Tensor:
         return self.processor(image, return_tensors="pt")["pixel_values"][0]
 
@@ -41,6 +45,9 @@ class Tower(ImageEncoder):
         states = self.vision(pixels.to(self.vision.device, self.vision.dtype)).last_hidden_state
         is_clip = self.vision.config.model_type == "clip_vision_model"  # CLIP norms only its class token
         return self.vision.post_layernorm(states) if is_clip else states
+
+    def from_cache(self, cached: Tensor) -> Tensor:
+        return cached if self.is_pretrained else self.encode(cached)
 
     def blueprint(self) -> dict[str, Any]:
         """Return the config for `empty_vision`, without SigLIP's pooling head, which gets no gradient."""

@@ -56,10 +56,13 @@ class Trunk(NamedTuple):
     language_model: LanguageModel
 
 
-def load_trunk(backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Trunk:
+def load_trunk(
+    backbone: Backbone, dtype: torch.dtype = torch.float32, *, vision_layers: bool = True, **hub_options: Any
+) -> Trunk:
+    """Load both parts. Without `vision_layers`, the image encoder is only good for its `shape`."""
     folder = backbone.fetch(**hub_options)
     with quiet_loading():
-        stock = load_stock(Idefics3ForConditionalGeneration, folder, dtype)
+        stock = load_stock(Idefics3ForConditionalGeneration, folder, dtype, vision_layers=vision_layers)
         if (kind := stock.config.text_config.model_type) != "llama":
             raise ValueError(f"{backbone.name}: its language model is a {kind}, not a llama.")
         tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)

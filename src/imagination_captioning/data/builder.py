@@ -78,7 +78,9 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
         """Return the dataset's rows, with the fields in `COLUMNS`, for one split of one source."""
 
     def _info(self) -> datasets.DatasetInfo:
-        features = {column: datasets.Value("string") for column in self.COLUMNS} | {"image": datasets.Image()}
+        features = {column: datasets.Value("string") for column in self._columns} | {
+            "image": datasets.Image()
+        }
         return datasets.DatasetInfo(
             description=f"{self.SUMMARY} {self.config.description}",
             features=datasets.Features(features),
@@ -100,9 +102,12 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
         ]
 
     def _generate_examples(self, shards: Iterable[tuple[int, list[tuple]]]) -> Iterator[tuple[int, Any]]:
+        columns, source = self._columns, SOURCES.get(self.config.name)
         for first, rows in shards:
             for key, row in enumerate(rows, first):
-                yield key, {column: cell or None for column, cell in zip(self.COLUMNS, row, strict=True)}
+                if source and source.extra_columns:
+                    row = (*row, *source.extra_cells(Caption(*row[: len(Caption._fields)])))
+                yield key, {column: cell or None for column, cell in zip(columns, row, strict=True)}
 
     def _captions(self, manager: datasets.DownloadManager) -> dict[tuple[str, str], list[Caption]]:
         """Read the captions of the requested kind, grouped by split and source."""
@@ -125,6 +130,11 @@ class IdcBuilder(datasets.GeneratorBasedBuilder):
         if not keep_missing:
             report_missing(captions, copies)
         return groups
+
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        source = SOURCES.get(self.config.name)  # None for `all`
+        return self.COLUMNS + (source.extra_columns if source else ())
 
     @property
     def _origin(self) -> str:

@@ -1,4 +1,4 @@
-"""The decoders of `default`: one frozen language model and one prompt, with an adapter for each style."""
+"""The decoders of `default` and `artemis`: one frozen language model, with an adapter for each style."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..backbones.backbone import SMOLVLM, backbone_named
+from ..backbones.backbone import SMOLVLM, Backbone, backbone_named
 from ..backbones.image_encoder import ImageEncoder
 from ..backbones.language_model import LanguageModel
 from ..backbones.loader import BackboneLoader
+from ..backbones.patches import PatchEncoder
+from ..backbones.projector import ProjectedEncoder, Projector
 from ..backbones.trunk import load_trunk
 from ..decoding.rules.base import Rules
 from ..decoding.rules.guarded import GuardedRules
@@ -43,7 +45,7 @@ class AdaptedDecoders(TrainedDecoders):
     @classmethod
     def new_fields(cls, trunk: str | None, captions: Sequence[str], rank: int) -> dict[str, Any]:
         backbone = backbone_named(trunk, SMOLVLM).pinned()
-        image_encoder, language_model = load_trunk(backbone)
+        image_encoder, language_model = load_trunk(backbone, vision_layers=False)
         return {
             **cls._backbone_fields(backbone, image_encoder),
             "adapter_rank": rank,
@@ -51,15 +53,35 @@ class AdaptedDecoders(TrainedDecoders):
             "adapter_shapes": language_model.llama.shapes,
         }
 
+    @staticmethod
+    def projector_fields(dual_encoder: Backbone) -> dict[str, Any]:
+        """Return the config fields with which the decoders read this backbone's patches."""
+        backbone = dual_encoder.pinned()
+        _, width = PatchEncoder.load(backbone).shape
+        return {
+            "patch_encoder": backbone.name,
+            "patch_encoder_revision": backbone.revision,
+            "patch_width": width,
+        }
+
     @classmethod
     def new_weights(cls, config: DecoderConfig) -> dict[str, nn.Module]:
-        return {"adapters": Adapters(config)}
+        weights: dict[str, nn.Module] = {"adapters": Adapters(config)}
+        if config.patch_encoder:
+            weights["projector"] = Projector(config.patch_width, config.picture_tokens, config.hidden_size)
+        return weights
 
     @classmethod
     def assemble(
         cls, config: DecoderConfig, weights: Mapping[str, Any], backbones: BackboneLoader
     ) -> tuple[ImageEncoder, Decoders]:
-        image_encoder, language_model = backbones.trunk(config.trunk_backbone)
+        image_encoder: ImageEncoder
+        if config.patch_encoder:
+            patches = PatchEncoder(backbones.dual_encoder(config.image_backbone))
+            image_encoder = ProjectedEncoder(patches, weights["projector"])
+            language_model = backbones.language_model(config.trunk_backbone)
+        else:
+            image_encoder, language_model = backbones.trunk(config.trunk_backbone)
         return image_encoder, cls(config, language_model, weights["adapters"])
 
     @property
@@ -71,7 +93,8 @@ class AdaptedDecoders(TrainedDecoders):
 
     def read(self, features: Tensor, captions: Sequence[Tokenized]) -> Tensor:
         cache = self.new_cache()
-        with torch.no_grad():  # no adapter acts on the prefix
+        # No adapter acts on the prefix, so it needs a gradient only if a projector is being trained.
+        with torch.set_grad_enabled(features.requires_grad):
             cache.start(features, [])
         tokens, tags = cache.pack([shifted(own, self._cue) for own in captions])
         return cache.logits(cache.extend(tokens, tags)[tags[..., 0] != PADDING])

@@ -21,9 +21,11 @@ from ..decoding.vocabulary import Vocabulary
 from ..text.avoided_words import AvoidedWords
 from .configuration import DecoderConfig
 from .graphed_cache import Graphs
+from .literal_ranking import most_probable, varied_beams
 from .request import Request
 
 LITERAL, IMAGINATIVE = range(2)
+DECODER_STYLES = ("literal", "imaginative")
 DECODINGS = ("guarded", "plain")
 
 
@@ -32,6 +34,11 @@ class Candidates(NamedTuple):
 
     literal: list[str]
     imaginative: list[str]
+    probabilities: Sequence[float] = ()  # of the literal captions, if the scorer is to rank them
+
+    @property
+    def to_score(self) -> list[str]:
+        return self.imaginative + self.literal if self.probabilities else self.imaginative
 
 
 class Decoders(nn.Module, ABC):
@@ -87,6 +94,9 @@ class Decoders(nn.Module, ABC):
         kind = self.rule_sets(config.generators)[config.decoding]
         return kind(config.literal_first_words.split(), AvoidedWords.from_config(config.avoided_words))
 
+    def ranks_literals(self, request: Request) -> bool:
+        return self.config.rank_literals and request.num_candidates > 1 and request.style != "imaginative"
+
     def use_cuda_graph(self, device: torch.device) -> None:
         """Run later decoding steps as CUDA graphs. The weights must then neither change nor move."""
         if device.type != "cuda":
@@ -96,8 +106,8 @@ class Decoders(nn.Module, ABC):
     def forward(self, features: Tensor, tokens: Tensor, style: str) -> Tensor:
         """Return one decoder's logits after each of `tokens`: `[images, n, vocabulary]`."""
         cache = self.new_cache()
-        cache.start(features, [self.prompt(style) if each == style else [] for each in Candidates._fields])
-        tags = torch.tensor([Candidates._fields.index(style), 0]).expand(*tokens.shape, -1)
+        cache.start(features, [self.prompt(style) if each == style else [] for each in DECODER_STYLES])
+        tags = torch.tensor([DECODER_STYLES.index(style), 0]).expand(*tokens.shape, -1)
         return cache.logits(cache.extend(tokens, tags))
 
     def write(self, features: Tensor, average_image: Tensor, request: Request) -> list[Candidates]:
@@ -138,7 +148,9 @@ class Decoders(nn.Module, ABC):
         )
 
     def _literal_beams(self, rules: Rules, request: Request) -> list[Beam]:
-        """Return a greedy beam, then any sampled ones. Nothing ranks literal captions, so the order stays."""
+        """Return a greedy beam, then any sampled ones."""
+        if self.ranks_literals(request):
+            return varied_beams(LITERAL, rules, request)
         extra = request.samplers()[1 : request.num_return_sequences] if request.style == "literal" else []
         return [
             Beam(LITERAL, rules.literal_draft(request.max_new_tokens), random) for random in [None, *extra]
@@ -160,6 +172,11 @@ class Decoders(nn.Module, ABC):
         return [None, *request.samplers()[1:]]
 
     def _candidates(self, rules: Rules, beams: list[Beam], request: Request) -> Candidates:
-        literal = [beam.draft.text for beam in beams if beam.decoder == LITERAL]
+        drafts = [beam.draft for beam in beams if beam.decoder == LITERAL]
         similes = [beam.draft for beam in beams if beam.decoder == IMAGINATIVE]
-        return Candidates(literal, rules.shortlist(similes, " ".join(literal), request.num_return_sequences))
+        literal, probabilities = [draft.text for draft in drafts], []
+        if self.ranks_literals(request):
+            kept = most_probable(drafts, request.num_return_sequences)
+            literal, probabilities = [text for text, _ in kept], [probability for _, probability in kept]
+        shortlist = rules.shortlist(similes, " ".join(literal), request.num_return_sequences)
+        return Candidates(literal, shortlist, probabilities)

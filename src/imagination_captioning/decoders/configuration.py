@@ -23,6 +23,7 @@ class DecoderConfig(PreTrainedConfig):
     imaginative_opening: str = "The"
     avoided_words: dict[str, list[str]] | None = None
     temperature: float = 1.0
+    rank_literals: bool = False  # whether literal captions, like similes, are sampled and ranked by score
 
     # Prompted decoders. Adapted decoders use `literal_prompt` for both styles.
     literal_prompt: str = "Describe this image in one sentence."
@@ -32,6 +33,10 @@ class DecoderConfig(PreTrainedConfig):
     adapter_rank: int = 0
     adapter_layers: int = 0
     adapter_shapes: dict[str, list[int]] | None = None  # each projection's input and output size
+    # The CLIP or SigLIP whose patches they read through a projector. None means the trunk's vision tower.
+    patch_encoder: str | None = None
+    patch_encoder_revision: str | None = None
+    patch_width: int = 0
 
     # The paper's decoders
     generator_width: int = 512
@@ -43,3 +48,10 @@ class DecoderConfig(PreTrainedConfig):
     @property
     def trunk_backbone(self) -> Backbone:
         return Backbone(self.trunk, self.trunk_revision)
+
+    @property
+    def image_backbone(self) -> Backbone:
+        """The backbone that encodes images for the decoders."""
+        if self.patch_encoder:
+            return Backbone(self.patch_encoder, self.patch_encoder_revision)
+        return self.trunk_backbone

@@ -20,6 +20,7 @@ from .adapters import Adapters, FusedAdapters
 
 _SPARE_CAPACITY = 64  # tokens of headroom, added whenever the cache is full
 _LAYERS_PER_RELEASE = 8  # how many layers are reallocated between calls to `release_freed_memory`
+_FEWEST_BYTES_RELEASED = 2**20  # per layer; for a smaller cache, the call is not worth its time
 
 # Guidance uses the same average image for every batch, so its prefix, keys and values are kept per model.
 _averages: WeakKeyDictionary[LanguageModel, tuple[Tensor, list[Tensor]]] = WeakKeyDictionary()
@@ -110,11 +111,9 @@ class PackedCache(TaggedCache):
         """Replace each layer's tensor in turn, so that the old and new caches are never both in memory."""
         for layer in range(len(self._key_values)):
             self._key_values[layer] = larger(layer, self._key_values[layer])
-            if (
-                self._key_values[layer].is_cpu
-                and not torch.is_grad_enabled()
-                and layer % _LAYERS_PER_RELEASE == 0
-            ):
+            cached = self._key_values[layer]
+            is_large = cached.is_cpu and cached.nbytes > _FEWEST_BYTES_RELEASED
+            if is_large and not torch.is_grad_enabled() and layer % _LAYERS_PER_RELEASE == 0:
                 release_freed_memory()
 
     def _changes(self, decoders: Tensor) -> Sequence[Changes]:

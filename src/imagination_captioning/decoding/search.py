@@ -32,8 +32,13 @@ class Beam:
     draft: Draft
     random: Random | None = None
     temperature: float = 1.0
+    guidance: float | None = None  # its own strength, in place of the one that `decode` is given
     token: int = 0  # the latest token, which is the next step's input
     dictated: deque[int] = field(default_factory=deque)  # forced tokens: in the draft, not yet in the cache
+
+    @property
+    def is_done(self) -> bool:
+        return self.draft.done
 
 
 def decode(
@@ -52,9 +57,12 @@ def decode(
     a conditional one that starts with its image, and an unconditional one that starts with the average.
     """
     tags = {beam: tag for group in beams for tag, beam in enumerate(group)}
-    guided = [[beam for beam in group if beam.draft.IS_GUIDED] for group in beams]
+    strengths = {
+        beam: guidance * beam.draft.IS_GUIDED if beam.guidance is None else beam.guidance for beam in tags
+    }
+    guided = [[beam for beam in group if strengths[beam]] for group in beams]
     # `sequences[i]` lists the beams that run in sequence i of the cache.
-    if guidance and any(guided):
+    if any(guided):
         # The average image comes last. Copy it once per image, to start that image's unconditional sequence.
         prefixes = [*range(len(beams)), *[len(beams)] * len(beams)]
         sequences, states = beams + guided, cache.start(features, prompts, average_image)[prefixes]
@@ -76,10 +84,10 @@ def decode(
             fetch_next_tokens(log_probabilities, [*unconditional_rows.values()], watched),
             strict=True,
         ):
-            _advance(beam, vocabulary, next_token, guidance)
+            _advance(beam, vocabulary, next_token, strengths[beam])
 
         # Drop the finished beams, and then the sequences that have no beam left.
-        sequences = [[beam for beam in group if not beam.draft.done] for group in sequences]
+        sequences = [[beam for beam in group if not beam.is_done] for group in sequences]
         if not any(sequences):
             return
         if not all(sequences):

@@ -21,11 +21,12 @@ from torch import Tensor
 from ..backbones.backbone import Backbone
 from ..backbones.devices import dtype_named, name_of_dtype, usable_device
 from ..backbones.dual_encoder import DualEncoder
-from ..backbones.image_encoder import ImageEncoder
+from ..backbones.patches import PatchEncoder
 from ..backbones.tower import Tower
 from ..backbones.trunk import TrunkEncoder
 from ..files.atomic import atomic_path
 from ..pictures.images import load_image
+from ..pictures.views import view_of
 from .legacy_entries import was_computed_in_bfloat16
 
 # Increase this when the same image and backbone would get different features, as with new preprocessing.
@@ -56,7 +57,7 @@ class FeatureFiles:
     """
 
     KIND: ClassVar[str]
-    MODEL: ClassVar[type[ImageEncoder | DualEncoder]]
+    MODEL: ClassVar[type[TrunkEncoder | PatchEncoder | Tower | DualEncoder]]
     MAIN_TENSOR: ClassVar[str] = "features"
 
     def __init__(
@@ -116,15 +117,18 @@ class FeatureCache(FeatureFiles):
         """The image's features, in float32."""
         return self._read(key)[self.MAIN_TENSOR].float()
 
-    def fill(self, images: Iterable[str], batch_size: int | None = None) -> Iterator[Outcome]:
-        """Encode the images that are not cached yet. The backbone is loaded only if there are any."""
+    def fill(self, images: Iterable[str], batch_size: int | None = None, view: int = 0) -> Iterator[Outcome]:
+        """Encode the images that are not cached yet. The backbone is loaded only if there are any.
+
+        A `view` other than 0 encodes a crop of each image instead, under a key of its own.
+        """
         # Batches are no faster on a CPU, and an interrupted run would lose a whole batch.
         batch_size = batch_size or (1 if self.device.type == "cpu" else 32)
         pixels: dict[str, Tensor] = {}
         waiting: list[Outcome] = []
         for path in images:
             try:
-                key = image_key(path)
+                key = image_key(path) + f"-{view}" * bool(view)
                 image = None if key in pixels or key in self else load_image(path)
             except OSError as error:
                 yield Outcome(
@@ -132,7 +136,7 @@ class FeatureCache(FeatureFiles):
                 )
                 continue
             if image is not None:
-                pixels[key] = self._model.prepare(image)
+                pixels[key] = self._model.prepare(view_of(image, view, key))
             outcome = Outcome(path, "cached" if image is None else "encoded", key)
             if key not in pixels:
                 yield outcome
@@ -163,6 +167,14 @@ class TrunkFeatures(FeatureCache):
     KIND = "trunk"
     MODEL = TrunkEncoder
     STORED_AS = torch.float16  # more precise than the backbone's own bfloat16, at the same size
+
+
+class PatchFeatures(FeatureCache):
+    """The patches that a projector reads: `[196, 1536]` for SigLIP base."""
+
+    KIND = "patches"
+    MODEL = PatchEncoder
+    STORED_AS = torch.float16
 
 
 class TowerFeatures(FeatureCache):

@@ -15,8 +15,8 @@ from .feature_cache import FeatureCache
 class ImageFeatures:
     """Reads features from disk on demand, so memory use does not grow with the dataset."""
 
-    def __init__(self, cache: FeatureCache, track: Track) -> None:
-        self._images = cache
+    def __init__(self, cache: FeatureCache, track: Track, view: int = 0) -> None:
+        self._images, self._view = cache, view
         self._track = track
         self._errors: dict[str, str] = {}
         self.keys: dict[str, str] = {}  # the cache key of each readable image, by path
@@ -26,7 +26,7 @@ class ImageFeatures:
     def encode_images(self, images: Iterable[str], *, warn: bool = True) -> None:
         """Encode any uncached images. An unreadable one gets a warning, and no entry in `keys`."""
         new = [path for path in dict.fromkeys(images) if path not in self.keys and path not in self._errors]
-        for outcome in self._track(self._images.fill(new), len(new), "Pictures"):
+        for outcome in self._track(self._images.fill(new, view=self._view), len(new), "Pictures"):
             if not outcome.error:
                 self.keys[outcome.image] = outcome.key
             elif warn:

@@ -51,7 +51,7 @@ language: en
 ---
 # A model of imagination-captioning
 
-Its terms are not recorded. Weights that come from the `default` preset or from its CScorer are for
+Its terms are not recorded. Weights that come from the `artemis` preset or from CScorer are for
 non-commercial research only.
 """
 _USAGE_BLOCK = re.compile(r"```python\n[^`]*pipeline\([^`]*```(\n\nThat runs the code.*(\n.+)*)?")
@@ -80,7 +80,7 @@ def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False)
     config = _config(source, model)
     if only_captioners and not isinstance(config, ImaginationConfig):
         raise ValueError(f"{model}: a scorer, not a captioner.")
-    for field in ("trunk", "dual_encoder"):
+    for field in ("trunk", "dual_encoder", "patch_encoder"):
         name = getattr(config, field, None)
         if name and (Path(name).is_absolute() or Path(name).is_dir()):
             raise ValueError(

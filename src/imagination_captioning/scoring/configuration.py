@@ -15,6 +15,7 @@ class ScorerConfig(PreTrainedConfig):
     model_type = "cscorer"
 
     format_version: int = FORMAT_VERSION
+    terms: str | None = None  # see terms.py; None if they were not recorded
     dual_encoder: str = SIGLIP.name
     dual_encoder_revision: str | None = None
     width: int = 768

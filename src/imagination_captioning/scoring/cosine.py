@@ -1,4 +1,4 @@
-"""The judge of `zero-shot`: the dual encoder's cosine similarity, calibrated by a logistic function."""
+"""The plain judge: the dual encoder's cosine similarity, calibrated by a logistic function."""
 
 from torch import Tensor
 

@@ -1,14 +1,14 @@
 """The model card of a trained captioner."""
 
-from ..decoders.base import Candidates
+from ..decoders.base import DECODER_STYLES
 from ..decoders.trained import TrainedDecoders
-from ..presets import SHIPPED_SCORER
 from ..text.similes import is_imaginative
 from ..version import __version__
 from .captioner_pool import Pool
 from .captioner_settings import SHAPE_SETTINGS, CaptionerSettings
-from .cards import Terms, public_name, settings_as_yaml
+from .cards import public_name, settings_as_yaml
 from .loop import Figures
+from .provenance import Provenance
 
 _CARD = """---
 {front_matter}
@@ -17,7 +17,7 @@ _CARD = """---
 
 {purpose}.
 It follows Tran and Okatani, *Bright as the Sun* (ACCV 2022).
-{build}.
+{build}.{encoder}
 It writes English only. A simile can be wrong or unflattering, so read it before you publish it.
 
 ```python
@@ -30,8 +30,6 @@ pipeline("imagination-captioning", model="THIS/FOLDER")("picture.jpg")
 ## Terms
 
 {terms}
-
-The `zero-shot` preset of imagination-captioning has no trained weights, and is entirely Apache-2.0.
 
 ## Validation
 
@@ -54,12 +52,12 @@ On {images:,} images, with imagination-captioning {version}. The command was
 """
 
 
-def captioner_card(decoders: TrainedDecoders, settings: CaptionerSettings, pool: Pool, best: Figures) -> str:
-    inherited = [name for name in (settings.start_from, settings.scorer) if name] or [SHIPPED_SCORER]
-    terms = Terms.of(pool.configs, inherited)
+def captioner_card(
+    decoders: TrainedDecoders, settings: CaptionerSettings, pool: Pool, provenance: Provenance, best: Figures
+) -> str:
     kinds = [is_imaginative(caption) for example in pool.training for caption in example.captions]
     rows = []
-    for style in Candidates._fields:
+    for style in DECODER_STYLES:
         loss = f"{best[f'{style}/loss']:.3f}" if f"{style}/loss" in best else "not measured"
         rows.append(f"| {style} | {kinds.count(style == 'imaginative'):,} | {loss} |")
     held_out = f"{len(pool.validation):,} held-out images"
@@ -75,12 +73,17 @@ def captioner_card(decoders: TrainedDecoders, settings: CaptionerSettings, pool:
             "The decoder",
         )
     return _CARD.format(
-        front_matter=terms.front_matter(
+        front_matter=provenance.front_matter(
             config.trunk if config.trunk_revision else None, ["image-captioning", "similes"]
         ),
         purpose=purpose,
         build=f"{subject} {decoders.describe(public_name(config.trunk))}",
-        terms=terms.text,
+        encoder=(
+            f"\nImages are encoded by `{public_name(config.patch_encoder)}` and a linear projector."
+            if config.patch_encoder
+            else ""
+        ),
+        terms=provenance.statement(),
         step=int(best["step"]),
         validation=held_out if pool.validation else "training images, since none were held out",
         threshold=(

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from ..backbones.image_encoder import ImageEncoder
 from ..decoders.base import IMAGINATIVE, LITERAL
 from ..decoders.trained import Tokenized, TrainedDecoders
-from ..features.captioner_features import as_features
 
 
 class CaptionLoss(nn.Module):
@@ -21,7 +20,7 @@ class CaptionLoss(nn.Module):
         """Return each decoder's loss, summed over its tokens: `[2]`."""
         pairs = [(decoder, token) for own in images for decoder, tokens in own for token in tokens]
         decoders, targets = torch.tensor(pairs, device=cached.device).T
-        logits = self.decoders.read(as_features(self.image_encoder, cached), images).float()
+        logits = self.decoders.read(self.image_encoder.from_cache(cached), images).float()
         losses = nn.functional.cross_entropy(logits, targets, reduction="none")
         return torch.stack([losses[decoders == each].sum() for each in (LITERAL, IMAGINATIVE)])
 

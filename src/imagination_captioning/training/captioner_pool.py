@@ -29,14 +29,20 @@ class Pool:
     training: list[Example]
     validation: list[Example]
     configs: list[str]  # the dataset configs that contributed captions
+    shuffled: list[str]  # the training images, in the order in which `limit` samples them
 
     def __iter__(self) -> Iterator[Example]:
         yield from self.training
         yield from self.validation
 
+    @property
+    def training_images(self) -> list[str]:
+        return [example.image for example in self.training]
+
     def keep_only(self, images: set[str]) -> None:
         self.training = [example for example in self.training if example.image in images]
         self.validation = [example for example in self.validation if example.image in images]
+        self.shuffled = [image for image in self.shuffled if image in images]
 
 
 def gather_pool(settings: CaptionerSettings) -> Pool:
@@ -49,8 +55,9 @@ def gather_pool(settings: CaptionerSettings) -> Pool:
     validation += [own for own in training if own[0].image in held_out_images]
 
     training = [own for own in training if own[0].image not in held_out_images]
+    shuffled = sorted(training, key=_sampling_key)[: settings.limit]
     if settings.limit:
-        training = sorted(training, key=_sampling_key)[: settings.limit]
+        training = shuffled
 
     by_source = defaultdict(list)
     for own in sorted(validation, key=_sampling_key):
@@ -59,6 +66,7 @@ def gather_pool(settings: CaptionerSettings) -> Pool:
         [example for own in training for example in _examples(own)],
         [example for examples in by_source.values() for example in examples[:_MOST_VALIDATED]],
         configs,
+        [str(own[0].image) for own in shuffled],
     )
 
 

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from ..decoders.adapted import AdaptedDecoders
 from ..decoders.paper.decoders import PaperDecoders
 from ..decoders.trained import TrainedDecoders
+from ..presets import DEFAULT_PRESET, SHIPPED_SCORER
 
 
 class TrainingPreset(NamedTuple):
     decoders: type[TrainedDecoders]
+    scorer: str  # for a new captioner, unless the settings name another
     sizes: tuple[str, ...]  # the settings that are passed to the decoders' `new_fields`
     options: tuple[str, ...] = ()  # any other settings that only this preset has
     defaults: Mapping[str, Any] = {}
@@ -21,9 +23,15 @@ class TrainingPreset(NamedTuple):
 
 
 TRAINING_PRESETS = {
-    "default": TrainingPreset(AdaptedDecoders, sizes=("rank",)),
+    "default": TrainingPreset(
+        AdaptedDecoders,
+        scorer=DEFAULT_PRESET,
+        sizes=("rank",),
+        options=("encoders", "teacher_views", "projector_learning_rate"),
+    ),
     "paper": TrainingPreset(
         PaperDecoders,
+        scorer=SHIPPED_SCORER,
         sizes=("width", "layers", "vocabulary_size"),
         options=("train_tower", "tower_learning_rate"),
         # 14 paintings have about 64 captions, the paper's batch size. Its selector chose 75% similes.

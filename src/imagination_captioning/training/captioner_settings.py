@@ -1,27 +1,44 @@
 """The settings of `imagine train captioner`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from transformers import PreTrainedConfig
 
 from ..decoders.base import DECODINGS
 from ..decoders.paper.decoders import HEADS
 from ..decoding.rules.base import Rules
-from ..presets import find_model
+from ..presets import PRESETS, SHIPPED_SCORER, find_model
 from ..settings import check_choice
 from .captioner_presets import TRAINING_PRESETS, TrainingPreset, preset_of
 from .settings import TrainingSettings
 
-SHAPE_SETTINGS = ("trunk", "rank", "generators", "width", "layers", "vocabulary_size")
+SHAPE_SETTINGS = (
+    "trunk",
+    "rank",
+    "encoders",
+    "teacher_views",
+    "generators",
+    "width",
+    "layers",
+    "vocabulary_size",
+)
+_NEW_PROJECTOR_LEARNING_RATE = 2e-4
 
 
 @dataclass(frozen=True)
 class CaptionerSettings(TrainingSettings):
     """The settings of a captioner's training run. docs/train.md describes each one."""
 
-    OPTIONAL = ("dtype", "limit", "generators", "decoding", *TRAINING_PRESETS["paper"].own_settings)
+    OPTIONAL = (
+        "dtype",
+        "limit",
+        "generators",
+        "decoding",
+        *TRAINING_PRESETS["default"].options,
+        *TRAINING_PRESETS["paper"].own_settings,
+    )
 
     batch_size: int = 4
     dtype: str = field(default="auto", kw_only=True)
@@ -31,6 +48,9 @@ class CaptionerSettings(TrainingSettings):
     trunk: str | None = None
     rank: int = 8
     scorer: str | None = None
+    encoders: int = field(default=1, kw_only=True)
+    teacher_views: int = field(default=500, kw_only=True)
+    projector_learning_rate: float | None = field(default=None, kw_only=True)
 
     curate: bool = True
     same_pictures: bool = False
@@ -51,12 +71,18 @@ class CaptionerSettings(TrainingSettings):
             raise ValueError(
                 "The preset zero-shot has nothing to train. Leave preset out, or choose default or paper."
             )
+        if self.preset in PRESETS and self.preset not in TRAINING_PRESETS:
+            raise ValueError(f"{self.preset} is a trained model. To fine-tune it, give --from {self.preset}.")
         check_choice("preset", self.preset, tuple(TRAINING_PRESETS))
         for name, preset in TRAINING_PRESETS.items():
             changed = [setting for setting in preset.own_settings if not self._is_default(setting)]
             if changed and name != self.preset:
                 raise ValueError(f"{changed[0]} is a setting of the preset {name}, not of {self.preset}.")
         self._check_range("rank", 1, 256)
+        self._check_range("encoders", 1, 2)
+        self._check_range("teacher_views", 1, 10**9)
+        if self.projector_learning_rate is not None:
+            self._check_range("projector_learning_rate", 0, 1)
         self._check_range("simile_share", 0, 1)
         self._check_range("generators", 1, 2)
         self._check_range("width", HEADS, 2048)
@@ -71,6 +97,32 @@ class CaptionerSettings(TrainingSettings):
             check_choice("decoding", self.decoding, DECODINGS)
         if self.decoding == "guarded" and self.needs_plain_decoding:
             raise ValueError("decoding must be 'plain' for 1GEN and for the preset paper.")
+
+    def as_in_version_1(self) -> Self:
+        """A new captioner of version 1 also had two encoders and CScorer."""
+        settings = super().as_in_version_1()
+        if self.start_from:
+            return settings
+        encoders = 2 if self.needs_new_projector else self.encoders
+        return replace(settings, encoders=encoders, scorer=settings.scorer or SHIPPED_SCORER)
+
+    @property
+    def new_scorer(self) -> str | None:
+        """The scorer to copy into the checkpoint, or None if it keeps that of the captioner to start from."""
+        return self.scorer or (None if self.start_from else self.training_preset.scorer)
+
+    @property
+    def needs_new_projector(self) -> bool:
+        return not self.start_from and "encoders" in self.training_preset.options and self.encoders == 1
+
+    @property
+    def encoder_learning_rate(self) -> float:
+        """The peak learning rate of the projector or the vision tower, or 0 if it stays frozen."""
+        if self.train_tower:
+            return self.tower_learning_rate
+        if self.projector_learning_rate is not None:
+            return self.projector_learning_rate
+        return _NEW_PROJECTOR_LEARNING_RATE if self.needs_new_projector else 0.0
 
     @property
     def training_preset(self) -> TrainingPreset:

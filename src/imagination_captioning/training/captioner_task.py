@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ..backbones.batches import batched
-from ..decoders.base import Candidates
+from ..decoders.base import DECODER_STYLES
 from ..decoders.trained import TrainedDecoders
 from ..features.captioner_features import CaptionerFeatures
 from ..modeling import ImaginationModel
@@ -22,6 +22,7 @@ from .captioner_pool import Pool
 from .captioner_settings import CaptionerSettings
 from .checkpoints import save_card, save_checkpoint
 from .loop import Figures, Task
+from .provenance import Provenance
 from .ranks import join_shares, own_share
 
 _IMAGES_AT_ONCE = 4
@@ -45,7 +46,11 @@ class CaptionerTask(Task):
         self.decoders = captioner.decoders
         captioner.requires_grad_(False)
         self.decoders.trainable.requires_grad_(True)
-        captioner.image_encoder.requires_grad_(settings.train_tower)
+        self.tuned_encoder = captioner.image_encoder.trainable if settings.encoder_learning_rate else None
+        if self.tuned_encoder:
+            self.tuned_encoder.requires_grad_(True)
+        self.provenance = Provenance.of(pool.configs, [settings.start_from, settings.new_scorer])
+        captioner.config.terms = self.provenance.terms
         self.model = CaptionLoss(captioner.image_encoder, self.decoders)
         self.examples = len(pool.training)
         self.min_validation_interval = settings.training_preset.min_validation_interval
@@ -56,10 +61,8 @@ class CaptionerTask(Task):
         self.accelerator = accelerator
 
     def learning_rates(self, peak: float) -> list[tuple[nn.Module, float]]:
-        return [
-            (self.decoders.trainable, peak),
-            (self.captioner.image_encoder, self.settings.tower_learning_rate),
-        ]
+        encoder = [(self.tuned_encoder, self.settings.encoder_learning_rate)] if self.tuned_encoder else []
+        return [(self.decoders.trainable, peak), *encoder]
 
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
         """Return each style's part of the mean per-token loss, scaled to the whole batch across ranks."""
@@ -71,7 +74,7 @@ class CaptionerTask(Task):
         divisors = self.decoders.loss_divisors(count_tokens(tokenized))
         return {
             style: total * ranks / max(1, divisor)
-            for style, total, divisor in zip(Candidates._fields, sums, divisors, strict=True)
+            for style, total, divisor in zip(DECODER_STYLES, sums, divisors, strict=True)
         }
 
     def validate(self) -> Figures:
@@ -86,7 +89,7 @@ class CaptionerTask(Task):
         counts = count_tokens([self.decoders.tokenize(example.captions) for example in examples])
         losses = {
             f"{style}/loss": total / tokens
-            for style, total, tokens in zip(Candidates._fields, totals, counts, strict=True)
+            for style, total, tokens in zip(DECODER_STYLES, totals, counts, strict=True)
             if tokens
         }
         return {"merit": -sum(losses.values()) / len(losses), **losses}
@@ -97,6 +100,18 @@ class CaptionerTask(Task):
         )
 
     def finish(self, folder: Path) -> Figures:
+        self._load(folder)
+        if self.tuned_encoder and self.captioner.config.patch_encoder:  # tuning has moved the average image
+            self.captioner.average_picture.data.copy_(self.encoded.average(self.pool.training_images))
+        figures = self._fit_threshold()
+        if self.accelerator.is_main_process:
+            self.save(folder)
+        return figures
+
+    def write_card(self, folder: Path, best: Figures) -> None:
+        save_card(folder, captioner_card(self.decoders, self.settings, self.pool, self.provenance, best))
+
+    def _fit_threshold(self) -> Figures:
         """Fit the threshold, so that the simile is chosen for `simile_share` of the validation images."""
         by_source = defaultdict(list)
         for example in self.pool.validation:
@@ -108,21 +123,15 @@ class CaptionerTask(Task):
         if len(images) < _FEWEST_CAPTIONED:
             return {"threshold": config.threshold}
 
-        self._load(folder)
         results = self.encoded.caption(own_share(self.accelerator, images), Settings.resolve(config))
         own = torch.tensor([best["score"] for best, *_ in results], device=self.accelerator.device)
         scores = join_shares(self.accelerator, own, len(images))
         config.threshold = round(float(scores.quantile(1 - self.settings.simile_share)), 3)
-        if self.accelerator.is_main_process:
-            self.save(folder)
         shares = (scores > config.threshold).split([len(own[:_MOST_CAPTIONED]) for own in by_source.values()])
         chosen = {
             f"similes/{name}": float(own.float().mean()) for name, own in zip(by_source, shares, strict=True)
         }
         return {"threshold": config.threshold, **chosen}
-
-    def write_card(self, folder: Path, best: Figures) -> None:
-        save_card(folder, captioner_card(self.decoders, self.settings, self.pool, best))
 
     def _load(self, folder: Path) -> None:
         """Load the best checkpoint and broadcast it, since it may be on the main process's disk only."""

@@ -10,7 +10,7 @@ from ..text.similes import split_simile
 from ..text.words import split_words
 
 # Every caption in these configs was written or chosen for training, so none is filtered out.
-_TRUSTED_CONFIGS = ("custom", "sample", "vivid")
+_TRUSTED_CONFIGS = ("custom", "sample", "vivid", "open")
 
 _ONE_PLAIN_SENTENCE = re.compile(r"[A-Za-z][A-Za-z' -]+\.")
 _LONGEST_SUBJECT, _LONGEST_COMPARISON = 12, 8  # words

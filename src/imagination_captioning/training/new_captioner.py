@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from ..configuration import ImaginationConfig, scorer_fields
+from ..decoders.adapted import AdaptedDecoders
 from ..decoders.paper.decoders import PaperDecoders
 from ..decoders.trained import TrainedDecoders
 from ..loading import load_captioner, load_scorer_heads
@@ -22,11 +23,13 @@ def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -
     fields["avoided_words"] = {}  # the list is specific to the weights, which this run will change
     if settings.decoding and settings.decoding != fields["decoding"]:
         fields |= _decoding_fields(settings, settings.decoding)
-    if settings.scorer or not settings.start_from:
-        heads = load_scorer_heads(settings.scorer)
+    if settings.new_scorer:
+        heads = load_scorer_heads(settings.new_scorer)
         fields |= scorer_fields(heads.config)
         weights = {name: weight for name, weight in weights.items() if not name.startswith("heads.")}
         weights |= heads.state_dict(prefix="heads.")
+        if settings.needs_new_projector:
+            fields |= AdaptedDecoders.projector_fields(heads.config.backbone)
     if settings.train_tower:
         PaperDecoders.take_over_tower(fields, weights)
 

@@ -19,7 +19,8 @@ from torch import Tensor
 from ..files.atomic import atomic_path
 from ..files.text_files import read_json
 
-FORMAT_VERSION = 1
+# Version 2 changed no field, but the meaning of some settings: see `TrainingSettings.as_in_version_1`.
+FORMAT_VERSION = 2
 
 _MODEL_FILES = ("config.json", "model.safetensors", "README.md")
 
@@ -34,6 +35,9 @@ class RunFolder:
         self._record = path / "training.json"
         self._state = path / "resume.safetensors"
         self._check(is_complete=False)
+        # A run keeps its version until it is replaced, so that it can be resumed any number of times.
+        stored = self._stored_record()
+        self.version: int = stored["format_version"] if self._continues(stored) else FORMAT_VERSION
 
     def add_to_identity(self, **facts: Any) -> None:
         """Add facts that are slow to compute. They come last, so a wrong folder is rejected early."""
@@ -111,12 +115,19 @@ class RunFolder:
                 "Choose another --output, or pass --overwrite to replace it."
             )
 
+    def _continues(self, record: dict[str, Any]) -> bool:
+        """Whether `record` is of a run with these settings."""
+        settings = {name: value for name, value in (record.get("identity") or {}).items() if name != "data"}
+        return settings == self.identity
+
     def _stored_record(self) -> dict[str, Any]:
         record = read_json(self._record) if self._record.exists() else None
-        return record if isinstance(record, dict) and record.get("format_version") == FORMAT_VERSION else {}
+        if isinstance(record, dict) and record.get("format_version") in range(1, FORMAT_VERSION + 1):
+            return record
+        return {}
 
     def _write_record(self, history: list[dict[str, float]] | None) -> None:
-        record = {"format_version": FORMAT_VERSION, "identity": self.identity, "history": history}
+        record = {"format_version": self.version, "identity": self.identity, "history": history}
         with atomic_path(self._record) as scratch:
             scratch.write_text(json.dumps(record, indent=2) + "\n")
 

@@ -3,8 +3,9 @@
 from ..data.fakes import FAKE_KINDS
 from ..scoring.configuration import ScorerConfig
 from ..version import __version__
-from .cards import Terms, public_name, settings_as_yaml
+from .cards import public_name, settings_as_yaml
 from .loop import Figures
+from .provenance import Provenance
 from .scorer_pool import Pool
 from .scorer_settings import SHAPE_SETTINGS, ScorerSettings
 
@@ -52,8 +53,9 @@ The model was trained on {examples:,} examples with imagination-captioning {vers
 """
 
 
-def scorer_card(config: ScorerConfig, settings: ScorerSettings, pool: Pool, best: Figures) -> str:
-    terms = Terms.of(pool.sources, [settings.start_from] if settings.start_from else [])
+def scorer_card(
+    config: ScorerConfig, settings: ScorerSettings, pool: Pool, provenance: Provenance, best: Figures
+) -> str:
     rows = []
     for recipe, tuples in pool.tuples.items():
         accuracies = (f"{best[f'{recipe}/{kind}']:.3f}" for kind in (*FAKE_KINDS, "mean"))
@@ -61,10 +63,10 @@ def scorer_card(config: ScorerConfig, settings: ScorerSettings, pool: Pool, best
 
     base_model = config.dual_encoder if config.dual_encoder_revision else None
     return _CARD.format(
-        front_matter=terms.front_matter(base_model, ["cscorer", "image-captioning", "evaluation"]),
+        front_matter=provenance.front_matter(base_model, ["cscorer", "image-captioning", "evaluation"]),
         shape=("the cosine similarity of", "one head on", "two heads on", "three heads on")[config.heads],
         backbone=public_name(config.dual_encoder),
-        terms=terms.text,
+        terms=provenance.statement(),
         step=int(best["step"]),
         gamma=best["gamma"],
         rows="\n".join(rows),

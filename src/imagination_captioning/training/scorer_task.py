@@ -14,6 +14,7 @@ from ..scoring.heads import Parts, Readings, ScorerHeads
 from .calibration import blame_accuracy, calibrate, wins
 from .checkpoints import save_card, save_checkpoint
 from .loop import Figures, Task
+from .provenance import Provenance
 from .ranks import join_shares, own_share
 from .scorer_card import scorer_card
 from .scorer_loss import REAL, Batch, blame_loss, scorer_losses
@@ -40,6 +41,8 @@ class ScorerTask(Task):
         self.features = features
         self.settings = settings
         self.accelerator = accelerator
+        self.provenance = Provenance.of(pool.sources, [settings.start_from])
+        heads.config.terms = self.provenance.terms
 
     def losses(self, model: nn.Module, batch: list[int]) -> dict[str, Tensor]:
         """Each rank runs the heads on its share of the captions, then computes the loss over all of them."""
@@ -79,7 +82,7 @@ class ScorerTask(Task):
         save_checkpoint(folder, self.model.state_dict(), self.model.config)
 
     def write_card(self, folder: Path, best: Figures) -> None:
-        save_card(folder, scorer_card(self.model.config, self.settings, self.pool, best))
+        save_card(folder, scorer_card(self.model.config, self.settings, self.pool, self.provenance, best))
 
     def _read(self, model: nn.Module, examples: Sequence[Example]) -> Readings:
         """Run the heads on the captions: `[examples, 4, ...]`, with zeros where there is no caption."""

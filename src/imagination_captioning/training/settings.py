@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType, UnionType
@@ -71,6 +71,13 @@ class TrainingSettings:
             for name in names
             if not (name in self.OPTIONAL and self._is_default(name))
         }
+
+    def as_in_version_1(self) -> Self:
+        """Return what these settings meant to a run of format version 1, when `default` named `artemis`."""
+        renamed: dict[str, Any] = {
+            name: "artemis" for name in ("start_from", "scorer") if getattr(self, name, None) == "default"
+        }
+        return replace(self, **renamed)
 
     def output_folder(self) -> Path:
         if self.output is None:

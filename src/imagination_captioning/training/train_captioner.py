@@ -14,14 +14,13 @@ from ..text.similes import is_imaginative
 from .captioner_pool import Pool, gather_pool
 from .captioner_settings import CaptionerSettings
 from .captioner_task import CaptionerTask
+from .distillation import distil
 from .loop import Figures, Loop
 from .new_captioner import new_captioner
 from .ranks import encode_on_ranks, start_accelerator
 from .run_folder import RunFolder
 
 __all__ = ["CaptionerSettings", "train_captioner"]
-
-_MOST_AVERAGED = 5000  # training images in the average image, which is the unconditional input for guidance
 
 
 def train_captioner(
@@ -37,6 +36,8 @@ def train_captioner(
     """
     output = settings.output_folder()
     folder = RunFolder(output, {"model": "captioner", **settings.essentials()}, overwrite=overwrite)
+    if folder.version == 1:
+        settings = settings.as_in_version_1()
     if settings.start_from and Path(find_model(settings.start_from)).resolve() == output.resolve():
         raise ValueError(f"{output}: a run cannot write over the captioner that it starts from.")
     accelerator = start_accelerator(output, settings.report_to, cpu=settings.cpu)
@@ -55,10 +56,10 @@ def train_captioner(
     if not pool.training:
         raise ValueError(f"{', '.join(settings.data)}: none of the training pictures could be read.")
     folder.add_to_identity(data=encoded.trunk.digest((example.image, example.captions) for example in pool))
-    if not settings.start_from:
-        averaged = pool.training[:: 1 + len(pool.training) // _MOST_AVERAGED]
-        total = sum(encoded.features(example.image) for example in averaged)
-        captioner.average_picture.data.copy_(total / len(averaged))
+    if not (settings.start_from or folder.finished_history()):
+        if captioner.config.patch_encoder:
+            distil(captioner, pool.shuffled, settings, accelerator, track)
+        captioner.average_picture.data.copy_(encoded.average(pool.training_images))
 
     task = CaptionerTask(captioner, pool, encoded, settings, accelerator)
     return Loop(task, settings, accelerator, folder, track, on_validation).run()

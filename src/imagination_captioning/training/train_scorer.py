@@ -35,11 +35,11 @@ def train_scorer(
     """
     output = settings.output_folder()
     folder = RunFolder(output, {"model": "scorer", **settings.essentials()}, overwrite=overwrite)
+    if folder.version == 1:
+        settings = settings.as_in_version_1()
     accelerator = start_accelerator(output, settings.report_to, cpu=settings.cpu)
 
     start = load_scorer_heads(settings.start_from) if settings.start_from else None
-    if start and not start.config.heads:
-        raise ValueError(f"{settings.start_from}: it is a plain cosine, with no heads to go on from.")
     backbone = start.config.backbone if start else backbone_named(settings.dual_encoder, SIGLIP)
     pool = gather_pool(settings)
     if settings.heads == 0:
@@ -72,7 +72,7 @@ def _encode(pool: Pool, features: ScorerFeatures, accelerator: Accelerator) -> N
 def _new_heads(
     settings: ScorerSettings, features: ScorerFeatures, pool: Pool, start: ScorerHeads | None
 ) -> ScorerHeads:
-    if start:
+    if start and start.config.heads:  # a plain cosine gets new heads, which start out equal to it
         start.config.dropout = settings.dropout
         heads = ScorerHeads(start.config)
         heads.load_state_dict(start.state_dict())

@@ -60,7 +60,7 @@ def caption(
         str | None, _writing('Start the simile with these words, such as "The clouds".')
     ] = None,
     num_candidates: Annotated[
-        int | None, _writing("The number of similes to sample and rank by score. 1 is greedy decoding.")
+        int | None, _writing("The number of captions to sample and rank by score. 1 is greedy decoding.")
     ] = None,
     num_return_sequences: Annotated[
         int | None, _writing("The number of captions to return for each image.")

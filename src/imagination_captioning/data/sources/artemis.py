@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...files.folder import Folder
 from ...files.tables import read_table
+from ...terms import RESEARCH_ONLY
 from ...text.similes import is_imaginative
 from ...text.words import split_words
 from ..records import CaptionedImage
@@ -49,4 +50,5 @@ ARTEMIS = Source(
     "Accept the licence and get the CSV at https://www.artemisdataset.org",
     caption_files=r"artemis.*\.csv",
     read=_read,
+    terms=RESEARCH_ONLY,
 )

@@ -8,6 +8,7 @@ from typing import Any
 from ...files.caption_reading_json import describes_the_photo
 from ...files.folder import Folder
 from ...files.text_files import read_json
+from ...terms import OPEN, THIRD_PARTY
 from ..records import CaptionedImage
 from ..splits import split_named
 from .source import Source
@@ -63,6 +64,7 @@ COCO = Source(
     "from https://cocodataset.org. Give no folder to download them (19 GB)",
     caption_files=r"captions_(train|val)20\d\d\.json",
     read=_read_coco,
+    terms=THIRD_PARTY,
     downloads=(
         "http://images.cocodataset.org/annotations/annotations_trainval2017.zip",
         "http://images.cocodataset.org/zips/train2017.zip",
@@ -77,6 +79,7 @@ VIZWIZ = Source(
     "Give no folder to download them",
     caption_files=r"(train|val)\.json",
     read=_read_vizwiz,
+    terms=OPEN,
     downloads=(
         "https://vizwiz.cs.colorado.edu/VizWiz_final/caption/annotations.zip",
         "https://vizwiz.cs.colorado.edu/VizWiz_final/images/train.zip",

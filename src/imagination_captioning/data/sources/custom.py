@@ -10,6 +10,7 @@ from pathlib import Path
 from ...files.folder import Folder
 from ...files.tables import IMAGE_COLUMN, MissingColumnError, Row, read_table
 from ...presets import ASSETS
+from ...terms import OPEN
 from ..records import CaptionedImage
 from ..splits import SPLITS_FILE, split_in, split_named
 from .source import Source
@@ -103,6 +104,7 @@ CUSTOM = Source(
     expects="a CSV, TSV or JSONL file with the columns image and caption, in the folder of the pictures",
     caption_files=rf"(?!{SPLITS_FILE}|~\$).*\.(csv|tsv|jsonl|ndjson)|captions\.txt",
     read=partial(_read, "custom"),
+    terms=OPEN,  # we add no restriction, and the card reminds the user of their own
 )
 
 SAMPLE = CUSTOM._replace(

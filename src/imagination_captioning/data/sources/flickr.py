@@ -7,6 +7,7 @@ from pathlib import Path
 from ...files.flickr_captions import read_flickr_captions
 from ...files.folder import Folder
 from ...files.text_files import read_lines
+from ...terms import RESEARCH_ONLY
 from ..records import CaptionedImage
 from ..splits import split_named
 from .source import Source
@@ -47,6 +48,7 @@ FLICKR8K = Source(
     caption_files=rf"flickr8k\.token(\.txt)?|{_KAGGLE_FILES}",
     list_files=_LISTS,
     read=partial(_read, "flickr8k"),
+    terms=RESEARCH_ONLY,
 )
 
 FLICKR30K = Source(
@@ -57,4 +59,5 @@ FLICKR30K = Source(
     caption_files=rf"(?!flickr8k).*\.token(\.txt)?|results\.csv|{_KAGGLE_FILES}",
     list_files=_LISTS,
     read=partial(_read, "flickr30k"),
+    terms=RESEARCH_ONLY,
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...files.folder import Folder
-from ..records import CaptionedImage
+from ..records import Caption, CaptionedImage
 
 
 class Source(NamedTuple):
@@ -14,7 +14,10 @@ class Source(NamedTuple):
     expects: str  # the layout of its folder, and where to get it; ends every "not found" error
     caption_files: str  # a pattern for the names of the files that `read` chooses from
     read: Callable[[Folder, list[Path]], list[CaptionedImage]]
+    terms: str  # those that a model takes on by training on it; see terms.py
     list_files: str = ""  # a pattern for the official split lists, which `read` also opens
     built_in: Path | None = None  # the folder of a source that ships with the package
     own_captions: Path | None = None  # the folder of a source whose captions ship, but not its images
     downloads: tuple[str, ...] = ()  # URLs: the archive of captions, then the archives of images
+    extra_columns: tuple[str, ...] = ()  # the columns that only this source's config has
+    extra_cells: Callable[[Caption], tuple[str, ...]] = lambda row: ()  # a row's values in them

@@ -9,6 +9,7 @@ from pathlib import Path
 from ...files.folder import Folder
 from ...files.text_files import read_lines
 from ...presets import ASSETS
+from ...terms import RESEARCH_ONLY
 from ..records import CaptionedImage
 from .artemis import find_painting
 from .source import Source
@@ -31,5 +32,6 @@ VIVID = Source(
     "at any depth",
     caption_files=r"captions\.jsonl",
     read=_read,
+    terms=RESEARCH_ONLY,
     own_captions=ASSETS / "vivid",
 )

@@ -36,7 +36,9 @@ class Draft(ABC):
         self.text = opening
         self.done = False
         self.attempt = 0  # the number of restarts so far
-        self.confidence = 1.0  # the model's probability of the comparison, if the subclass tracks it
+        # If the subclass tracks it, the model's probability of a literal caption or of a simile's comparison.
+        self.confidence = 1.0
+        self._probability: Probability = lambda _: 1.0  # the latest one that such a subclass was steered by
         self._dictated_length = len(opening)
         self._tokens_left = max_tokens
         self._pauses: list[tuple[float, str]] = []  # (probability, text) at each possible end
@@ -75,6 +77,10 @@ class Draft(ABC):
         self.text = (self.text + piece).lstrip()
         self.done = piece == STOP
         self._tokens_left -= 1
+
+    def endings(self) -> dict[str, float]:
+        """Return the complete captions that it offers so far, each with its `confidence`."""
+        return {self.text: self.confidence} if self.done else {}
 
     @abstractmethod
     def _suits(self, text: str) -> bool:

@@ -12,12 +12,14 @@ from .drafts import STOP, Draft, LiteralDraft, Probability, ends_a_phrase
 
 _GIVING_UP_PROBABILITY = 0.5
 _MIN_STOP_PROBABILITY = 0.5
+_MIN_EARLY_STOP_PROBABILITY = 0.05
 
 
 class GuardedRules(Rules):
     DEFAULTS: ClassVar[dict[str, Any]] = {
-        "guidance": 0.25,
-        "num_candidates": 8,
+        "guidance": 0.0,
+        "num_candidates": 4,
+        "rank_literals": True,
         "temperature": 1.2,
         "max_caption_tokens": 30,
     }
@@ -36,15 +38,29 @@ class GuardedRules(Rules):
 class GuardedLiteralDraft(LiteralDraft):
     """A literal caption that ends only when a full stop is more probable than all other tokens together."""
 
-    IS_GUIDED = False  # guidance would drop a sentence's common words, leaving "Man paragliding"
+    IS_GUIDED = False  # guidance can drop a sentence's common words, leaving "Man paragliding"
     _would_end = True
+    _early_ending: tuple[str, float] | None = None
 
     def steer(self, probability: Probability) -> str:
-        self._would_end = probability([STOP]) >= _MIN_STOP_PROBABILITY or self._tokens_left <= 0
+        self._probability = probability
+        stop = probability([STOP])
+        self._would_end = stop >= _MIN_STOP_PROBABILITY or self._tokens_left <= 0
+        if not self._early_ending and stop >= _MIN_EARLY_STOP_PROBABILITY and self._is_complete(self.text):
+            self._early_ending = self.text + STOP, self.confidence
         return super().steer(probability)
 
     def allows(self, piece: str) -> bool:
         return (piece != STOP or self._would_end) and super().allows(piece)
+
+    def write(self, piece: str) -> None:
+        if piece != STOP:
+            self.confidence *= self._probability([piece])
+        super().write(piece)
+
+    def endings(self) -> dict[str, float]:
+        """Offer the first point where it could have ended too, since a last detail is often invented."""
+        return super().endings() | dict([self._early_ending] if self._early_ending else [])
 
 
 class GuardedSimileDraft(Draft):
@@ -58,7 +74,6 @@ class GuardedSimileDraft(Draft):
         self._fillers = fillers
         self._has_own_subject = not opening
         self._tokens_for_comparison = max_tokens // 3
-        self._probability: Probability = lambda _: 1.0
 
     def steer(self, probability: Probability) -> str:
         self._probability = probability

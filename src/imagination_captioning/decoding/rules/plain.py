@@ -25,6 +25,7 @@ class PlainRules(Rules):
     DEFAULTS: ClassVar[dict[str, Any]] = {
         "guidance": 0.0,
         "num_candidates": 1,
+        "rank_literals": False,
         "temperature": 1.0,
         "max_caption_tokens": 64,
     }

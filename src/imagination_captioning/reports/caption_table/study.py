@@ -47,7 +47,7 @@ def caption_table(
     specs = list(dict.fromkeys(map(DataSpec.parse, comparison.data)))
     drawn = draw_shared(specs, comparison, list(files.values()))
     training = training_captions(
-        [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid")]
+        [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid"), DataSpec("open")]
     )
 
     machine = Machine(cache, str(usable_device(device)), dtype, track)

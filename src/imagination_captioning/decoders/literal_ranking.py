@@ -38,10 +38,11 @@ class RivalBeam(Beam):
 def varied_beams(decoder: int, rules: Rules, request: Request) -> list[Beam]:
     """Return a guided greedy beam, then sampled ones: `num_candidates` in all."""
     drafts = [rules.literal_draft(request.max_new_tokens) for _ in range(request.num_candidates)]
-    return [RivalBeam(decoder, drafts[0], guidance=_GUIDANCE, rivals=drafts)] + [
+    sampled = (
         RivalBeam(decoder, draft, random, _TEMPERATURE, rivals=drafts)
         for draft, random in zip(drafts[1:], request.samplers()[1:], strict=True)
-    ]
+    )
+    return [RivalBeam(decoder, drafts[0], guidance=_GUIDANCE, rivals=drafts), *sampled]
 
 
 def most_probable(drafts: Sequence[Draft], fewest: int) -> list[tuple[str, float]]:

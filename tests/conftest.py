@@ -6,14 +6,21 @@ import pytest
 import torch
 from filelock import FileLock
 from hypothesis import settings
+from judge_data import save_tables
 from mock_hub import serve_hub
 from PIL import Image
 from scorer_data import save_custom_dataset
-from tiny_backbones import has_stock_image_processor, save_tiny_dual_encoder, save_tiny_trunk
+from tiny_backbones import (
+    has_stock_image_processor,
+    save_tiny_dual_encoder,
+    save_tiny_sentence_encoder,
+    save_tiny_trunk,
+)
 from transformers import pipeline
 
 from imagination_captioning import ImaginationConfig, ImaginationModel
 from imagination_captioning.backbones.backbone import Backbone
+from imagination_captioning.training.train_aptness import AptnessSettings, train_aptness
 from imagination_captioning.training.train_captioner import CaptionerSettings, train_captioner
 from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
 
@@ -155,6 +162,36 @@ def tiny_captioner(made_once, captioner_settings):
     """The folder of a captioner that has learnt `colours` by heart."""
     longer = {"max_steps": 300, "validate_every": 300, "batch_size": 10, "rank": 16, "learning_rate": 0.01}
     return made_once("captioner", captioner_training(captioner_settings | longer))
+
+
+@pytest.fixture(scope="session")
+def judge_settings(made_once, tiny_settings):
+    """Settings for `imagine train scorer --recipe aptness`, all but the output."""
+    tables = made_once("tables", save_tables)
+    return {name: tiny_settings[name] for name in ("data", "cache", "cpu", "dual_encoder")} | {
+        "recipe": "aptness",
+        "sentence_encoder": str(made_once("sentences", save_tiny_sentence_encoder)),
+        "grades": str(tables / "grades.csv"),
+        "likenesses": str(tables / "likenesses.csv"),
+        "max_steps": 60,
+        "validate_every": 20,
+    }
+
+
+@pytest.fixture(scope="session")
+def tiny_judge(made_once, judge_settings):
+    """The folder of an aptness judge that has learnt which of its bank's likenesses are good."""
+    return made_once(
+        "judge", lambda folder: train_aptness(AptnessSettings.resolve(output=folder, **judge_settings))
+    )
+
+
+@pytest.fixture(scope="session")
+def tiny_bank_captioner(made_once, captioner_settings, tiny_captioner, tiny_judge):
+    """The folder of `tiny_captioner`, with `tiny_judge` and its bank."""
+    shared = {name: captioner_settings[name] for name in ("data", "cache", "cpu", "dtype")}
+    own = {"start_from": str(tiny_captioner), "scorer": str(tiny_judge), "max_steps": 1}
+    return made_once("bank-captioner", captioner_training(shared | own))
 
 
 @pytest.fixture(scope="session")

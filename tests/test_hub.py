@@ -90,7 +90,7 @@ assert "sample" in get_dataset_config_names("idc-ii") and load("diversity").name
 
 
 @pytest.mark.parametrize(
-    "module", ["presets.py", "text/anomalies/endings.py", "files/tables.py", "data/idc_i.py"]
+    "module", ["presets.py", "text/anomalies/endings.py", "storage/tables.py", "data/idc_i.py"]
 )
 def test_a_dataset_is_built_again_after_a_change_in_any_package(module, tmp_path):
     package = shutil.copytree(

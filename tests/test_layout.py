@@ -25,9 +25,9 @@ LAYERS = [
     {"top level"},
     {"decoders"},
     {"scoring"},
-    {"decoding"},
+    {"decoding", "likenesses"},
     {"backbones"},
-    {"pictures"},
+    {"pictures", "storage"},
     {"text"},
 ]
 DEPTHS = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}

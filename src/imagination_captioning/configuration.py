@@ -6,12 +6,14 @@ from .backbones.backbone import SIGLIP, SMOLVLM, Backbone
 from .decoders.base import Decoders
 from .decoders.configuration import DecoderConfig
 from .decoders.kinds import DECODER_KINDS
+from .scoring.aptness.configuration import AptnessConfig
 from .scoring.configuration import ScorerConfig
 
-# Version 2 added the projector. A checkpoint without one is still written as version 1.
-FORMAT_VERSION = 2
+# Version 2 added the projector, and 3 the aptness judge and its bank. A checkpoint is written as the lowest
+# version that can hold it.
+FORMAT_VERSION = 3
 
-_SCORER_KINDS = ("cosine", "cscorer")
+_SCORER_KINDS = ("cosine", "cscorer", "aptness")
 _DUAL_ENCODER_FIELDS = ("dual_encoder", "dual_encoder_revision")
 _REMOTE_CODE_FIELDS = ("auto_map", "custom_pipelines")
 
@@ -29,6 +31,7 @@ class ImaginationConfig(DecoderConfig):
     score_midpoint: float = 0.031
     score_slope: float = 13.18
     scorer_heads: dict[str, Any] | None = None  # the fields of a `ScorerConfig`
+    aptness_judge: dict[str, Any] | None = None  # the fields of an `AptnessConfig`
 
     threshold: float = 0.5
     guidance: float = 1.0
@@ -50,8 +53,7 @@ class ImaginationConfig(DecoderConfig):
                 f"{self.scorer_kind} scorer) needs a newer imagination-captioning."
             )
         self.decoders_class.check_config(self)
-        if self.patch_encoder:
-            self.format_version = 2
+        self.format_version = 3 if self.has_bank else 2 if self.patch_encoder else 1
         commits = dict([SMOLVLM, SIGLIP])
         self.trunk_revision = self.trunk_revision or commits.get(self.trunk)
         self.dual_encoder_revision = self.dual_encoder_revision or commits.get(self.dual_encoder)
@@ -64,14 +66,32 @@ class ImaginationConfig(DecoderConfig):
     def dual_encoder_backbone(self) -> Backbone:
         return Backbone(self.dual_encoder, self.dual_encoder_revision)
 
+    @property
+    def has_bank(self) -> bool:
+        return self.scorer_kind == "aptness"
+
+    def aptness_config(self) -> AptnessConfig:
+        return AptnessConfig(**self._shared_with_scorer, **self.aptness_judge or {})
+
     def scorer_config(self) -> ScorerConfig:
-        """Return the config of this captioner's scorer. A cosine scorer is a CScorer with no heads."""
-        shared: dict[str, Any] = {name: getattr(self, name) for name in (*_DUAL_ENCODER_FIELDS, "terms")}
+        """Return the config of the scorer of whole captions. A cosine scorer is a CScorer with no heads."""
+        shared = self._shared_with_scorer
         if self.scorer_kind == "cscorer":
             return ScorerConfig(**shared, **self.scorer_heads or {})
         # This config's calibration applies to the cosine, but a scorer's applies to (cosine + 1) / 2.
         midpoint, slope = (self.score_midpoint + 1) / 2, 2 * self.score_slope
         return ScorerConfig(**shared, heads=0, score_midpoint=midpoint, score_slope=slope)
+
+    @property
+    def _shared_with_scorer(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_DUAL_ENCODER_FIELDS, "terms")}
+
+
+def aptness_fields(judge: AptnessConfig) -> dict[str, Any]:
+    """Return the fields of an `ImaginationConfig` that contains this judge."""
+    fields = {name: getattr(judge, name) for name in AptnessConfig.__annotations__ if name != "terms"}
+    backbone = {name: fields.pop(name) for name in _DUAL_ENCODER_FIELDS}
+    return {"scorer_kind": "aptness", "scorer_heads": None, "aptness_judge": fields, **backbone}
 
 
 def scorer_fields(scorer: ScorerConfig) -> dict[str, Any]:
@@ -79,6 +99,6 @@ def scorer_fields(scorer: ScorerConfig) -> dict[str, Any]:
     heads = {name: getattr(scorer, name) for name in ScorerConfig.__annotations__ if name != "terms"}
     backbone = {name: heads.pop(name) for name in _DUAL_ENCODER_FIELDS}
     if scorer.heads:
-        return {"scorer_kind": "cscorer", "scorer_heads": heads, **backbone}
+        return {"scorer_kind": "cscorer", "scorer_heads": heads, "aptness_judge": None, **backbone}
     calibration = {"score_midpoint": 2 * scorer.score_midpoint - 1, "score_slope": scorer.score_slope / 2}
-    return {"scorer_kind": "cosine", "scorer_heads": None, **calibration, **backbone}
+    return {"scorer_kind": "cosine", "scorer_heads": None, "aptness_judge": None, **calibration, **backbone}

@@ -21,7 +21,15 @@ from .presets import DEFAULT_PRESET, preset
 from .version import __version__
 
 DATASETS = {"idc-i": "idc_i", "idc-ii": "idc_ii"}
-METRICS = ("cscorer", "clipscore", "diversity", "caption_anomalies", "syntactic_variation", "coco_caption")
+METRICS = (
+    "cscorer",
+    "simile_aptness",
+    "clipscore",
+    "diversity",
+    "caption_anomalies",
+    "syntactic_variation",
+    "coco_caption",
+)
 
 
 def register() -> None:

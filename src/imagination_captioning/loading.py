@@ -1,7 +1,11 @@
 """Load a captioner or a scorer by name, with a clear error if the name or the checkpoint is wrong."""
 
+from pathlib import Path
+
 import torch
 from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import nn
 from transformers import PreTrainedConfig
 
 from .backbones.backbone import Backbone
@@ -9,7 +13,9 @@ from .backbones.devices import usable_device
 from .configuration import ImaginationConfig
 from .modeling import ImaginationModel
 from .pipeline import ImaginationPipeline
-from .presets import DEFAULT_PRESET, find_model, find_scorer
+from .presets import DEFAULT_PRESET, SHIPPED_JUDGE, find_model, find_scorer
+from .scoring.aptness.configuration import AptnessConfig
+from .scoring.aptness.network import AptnessNetwork
 from .scoring.configuration import ScorerConfig
 from .scoring.heads import WEIGHTS_FILE, ScorerHeads
 from .terms import announce
@@ -34,6 +40,8 @@ def load_captioner(
 
 def load_scorer_heads(name: str | None = None) -> ScorerHeads:
     """Load the heads from a scorer's or a captioner's folder or Hub id, by default the shipped CScorer."""
+    if is_aptness_judge(name):
+        raise ValueError(f'{name}: an aptness judge, not a CScorer. Use evaluate.load("{SHIPPED_JUDGE}").')
     source = find_scorer(name)
     folder = Backbone(source).fetch()
     stored, _ = PreTrainedConfig.get_config_dict(folder)
@@ -43,6 +51,37 @@ def load_scorer_heads(name: str | None = None) -> ScorerHeads:
         heads, prefix = ScorerHeads(ScorerConfig(**stored)), ""
     else:
         raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
-    heads.load_weights(folder / WEIGHTS_FILE, prefix)
+    _load_weights(heads, folder / WEIGHTS_FILE, prefix)
     announce(source, heads.config.terms)
     return heads.eval()
+
+
+def is_aptness_judge(name: str | None) -> bool:
+    """Whether `name` is an aptness judge on its own, as opposed to a CScorer or a captioner."""
+    stored, _ = PreTrainedConfig.get_config_dict(Backbone(find_scorer(name)).fetch())
+    return name == SHIPPED_JUDGE or stored.get("model_type") == AptnessConfig.model_type
+
+
+def load_aptness_network(name: str | None = None) -> tuple[AptnessNetwork, Path]:
+    """Load the network of a judge or of a captioner's judge, and return it with the folder of its bank."""
+    source = find_scorer(name or SHIPPED_JUDGE)
+    folder = Backbone(source).fetch()
+    stored, _ = PreTrainedConfig.get_config_dict(folder)
+    if stored.get("model_type") == AptnessConfig.model_type:
+        network, prefix = AptnessNetwork(AptnessConfig(**stored)), ""
+    elif stored.get("model_type") == ImaginationConfig.model_type and ImaginationConfig(**stored).has_bank:
+        network, prefix = AptnessNetwork(ImaginationConfig(**stored).aptness_config()), "aptness."
+    else:
+        raise ValueError(f"{name}: not an aptness judge, or a captioner that has one.")
+    _load_weights(network, folder / WEIGHTS_FILE, prefix)
+    announce(source, network.config.terms)
+    return network.eval(), folder
+
+
+def _load_weights(module: nn.Module, file: Path, prefix: str) -> None:
+    try:
+        own = {name: weight for name, weight in load_file(file).items() if name.startswith(prefix)}
+        module.load_state_dict({name.removeprefix(prefix): weight for name, weight in own.items()})
+    except (SafetensorError, RuntimeError) as error:
+        cause = " ".join(str(error).split())
+        raise ValueError(f"{file}: damaged, or not the weights of its config.json ({cause:.200}).") from None

@@ -1,13 +1,15 @@
 """The captioner as one `PreTrainedModel`: an image encoder, two decoders, a scorer and a selector."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import CausalLMOutput
+from transformers.utils import cached_file
 
 from .backbones.backbone import quiet_loading
 from .backbones.batches import batched
@@ -17,10 +19,17 @@ from .backbones.image_encoder import ImageEncoder
 from .backbones.int8 import check_device
 from .backbones.loader import BackboneLoader
 from .backbones.memory import release_freed_memory
+from .backbones.sentence_encoder import SentenceEncoder
 from .configuration import ImaginationConfig
-from .decoders.base import DECODER_STYLES, Candidates, Decoders
+from .decoders.bank_similes import BankSimiles
+from .decoders.base import DECODER_STYLES, Candidates, Decoders, ScoredSimile
 from .decoders.literal_ranking import best_first
+from .likenesses.bank import BANK_FILES, Bank
+from .likenesses.embedders import Embedders
 from .pictures.images import ImageSource, load_image
+from .presets import DEFAULT_PRESET, preset
+from .scoring.aptness.judge import AptnessJudge
+from .scoring.aptness.network import AptnessNetwork
 from .scoring.cosine import CosineJudge
 from .scoring.cscorer import CScorerJudge
 from .scoring.heads import ScorerHeads
@@ -32,7 +41,14 @@ from .terms import announce
 DTYPES = ("auto", "float32", "bfloat16", "float16", "float64", "int8")
 # The submodules attached after loading, which are not saved. They contain only the backbones' weights and
 # aliases of our own.
-_ATTACHED = ("image_encoder.", "dual_encoder.", "decoders.", "scorer.")
+_ATTACHED = (
+    "image_encoder.",
+    "dual_encoder.",
+    "sentence_encoder.",
+    "decoders.",
+    "scorer.",
+    "literal_scorer.",
+)
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "token")
 
 
@@ -72,11 +88,13 @@ class ImaginationModel(PreTrainedModel):
     dual_encoder: DualEncoder
     decoders: Decoders
     scorer: Judge
+    literal_scorer: Judge  # the same, unless that judges only similes
     main_input_name = "pixel_values"
     input_modalities = "image"
     _supports_sdpa = True
 
-    def __init__(self, config: ImaginationConfig) -> None:
+    def __init__(self, config: ImaginationConfig, bank_folder: Path | None = None) -> None:
+        """Build an untrained model. If the config has a bank, it is `default`'s unless a folder is given."""
         super().__init__(config)
         # The mean of the encoded images: guidance's unconditional input. It is a parameter, not a buffer,
         # because transformers takes a model's device from its first parameter.
@@ -86,10 +104,13 @@ class ImaginationModel(PreTrainedModel):
         for name, module in self._decoder_weights.items():
             self.add_module(name, module)
         self.heads = ScorerHeads(config.scorer_config())  # has no weights if the scorer is the cosine
+        if config.has_bank:
+            self.aptness = AptnessNetwork(config.aptness_config())
         self.post_init()
         # `from_pretrained` builds on the meta device, where a backbone would lose its rotary frequencies.
         if not self.average_picture.is_meta:
             self._attach_backbones(config.dtype)
+            self._attach_scorers(bank_folder or preset(DEFAULT_PRESET))
 
     @classmethod
     def from_pretrained(cls, name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
@@ -105,13 +126,22 @@ class ImaginationModel(PreTrainedModel):
             raise ValueError(f"{name_or_path}: the checkpoint lacks {', '.join(sorted(missing))}.")
         hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
         model._attach_backbones(dtype, **hub_options)  # noqa: SLF001 (an instance of this class)
+        place = {name: kwargs[name] for name in ("revision", "subfolder") if name in kwargs}
+        model._attach_scorers(name_or_path, place, **hub_options)  # noqa: SLF001
         announce(os.fspath(name_or_path), model.config.terms)
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:  # type: ignore[override]
         kwargs["state_dict"] = self.own_weights(kwargs.get("state_dict"))
         with quiet_loading():
+            if self.bank:  # first, so that `push_to_hub=True` finds it there
+                Path(save_directory).mkdir(parents=True, exist_ok=True)
+                self.bank.save(Path(save_directory))
             super().save_pretrained(save_directory, **kwargs)
+
+    @property
+    def bank(self) -> Bank | None:
+        return self.scorer.bank if isinstance(self.scorer, AptnessJudge) else None
 
     def own_weights(self, state_dict: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
         """Return the state dict without the backbones."""
@@ -176,6 +206,7 @@ class ImaginationModel(PreTrainedModel):
         per_image = settings.num_candidates + (
             settings.num_candidates if self.decoders.ranks_literals(settings) else 1
         )
+        bank_similes = self._bank_similes(settings)
         for batch in batched(images, max(1, at_once.captions // per_image)):
             features = torch.stack([each.features for each in batch]).to(self.device)
             written = self.decoders.write(features, self.average_picture, settings)
@@ -183,8 +214,34 @@ class ImaginationModel(PreTrainedModel):
             for part in batched(zip(batch, written, strict=True), at_once.images):
                 encoded, candidates = zip(*part, strict=True)
                 embeddings = [each.embedding.to(self.device) for each in encoded]
-                scores = self.scorer.score(embeddings, [each.to_score for each in candidates])
-                yield from map(_proposal, candidates, scores)
+                similes = (
+                    map(bank_similes.best, embeddings, candidates)
+                    if bank_similes
+                    else self._ranked_similes(embeddings, candidates)
+                )
+                yield from map(Proposal, self._ranked_literals(embeddings, candidates), similes)
+
+    def _bank_similes(self, settings: Settings) -> BankSimiles | None:
+        is_wanted = settings.likenesses and settings.style != "literal"
+        return (
+            BankSimiles(self.scorer, settings)
+            if is_wanted and isinstance(self.scorer, AptnessJudge)
+            else None
+        )
+
+    def _ranked_similes(
+        self, embeddings: list[Tensor], candidates: Sequence[Candidates]
+    ) -> Iterator[list[ScoredSimile]]:
+        texts = [each.imaginative for each in candidates]
+        for own, scores in zip(texts, self.scorer.score(embeddings, texts), strict=True):
+            yield sorted(map(ScoredSimile, own, scores), key=lambda simile: -simile.score)
+
+    def _ranked_literals(
+        self, embeddings: list[Tensor], candidates: Sequence[Candidates]
+    ) -> Iterator[list[str]]:
+        texts = [each.literal if each.probabilities else [] for each in candidates]
+        for each, scores in zip(candidates, self.literal_scorer.score(embeddings, texts), strict=True):
+            yield best_first(each.literal, each.probabilities, scores) if scores else each.literal
 
     @property
     def _at_once(self) -> AtOnce:
@@ -207,16 +264,23 @@ class ImaginationModel(PreTrainedModel):
         self.image_encoder, self.decoders = config.decoders_class.assemble(
             config, self._decoder_weights, backbones
         )
-        if config.scorer_kind == "cosine":
-            self.scorer = CosineJudge(self.dual_encoder, config.score_midpoint, config.score_slope)
-        else:
-            self.scorer = CScorerJudge(self.dual_encoder, self.heads)
+
+    def _attach_scorers(
+        self, checkpoint: str | os.PathLike[str], place: Mapping[str, Any] = {}, **hub_options: Any
+    ) -> None:
+        """Any bank is read from `checkpoint`, at the revision and subfolder in `place`."""
+        config = self.config
+        self.scorer = self.literal_scorer = (
+            CScorerJudge(self.dual_encoder, self.heads)
+            if config.scorer_kind == "cscorer"
+            else CosineJudge(self.dual_encoder, config.score_midpoint, config.score_slope)
+        )
+        if config.has_bank:
+            backbone = self.aptness.config.sentence_backbone
+            self.sentence_encoder = SentenceEncoder.load(backbone, **hub_options).to(self.device)
+            table, vectors = (
+                Path(str(cached_file(checkpoint, name, **place, **hub_options))) for name in BANK_FILES
+            )
+            bank = Bank.load(table, vectors, Embedders.of(self.dual_encoder, self.sentence_encoder))
+            self.scorer = AptnessJudge(self.dual_encoder, self.aptness, bank)
         self.eval()
-
-
-def _proposal(candidates: Candidates, scores: list[float]) -> Proposal:
-    """Pair the similes with their scores. Any further `scores` put the literal captions in order."""
-    literal, similes, probabilities = candidates
-    if probabilities:
-        literal = best_first(literal, probabilities, scores[len(similes) :])
-    return Proposal(Candidates(literal, similes), scores[: len(similes)])

@@ -2,9 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import nullcontext
 from functools import partial
+from itertools import groupby, islice
 from typing import Any
 
 from PIL import Image
@@ -22,13 +23,14 @@ TASK = "imagination-captioning"
 MAX_BATCH_SIZE = 4096
 
 _DEFAULT_BATCH_SIZE = 8
+_PER_IMAGE = ("subject", "topic")  # may be lists, with a value for each image
 
 
 class ImaginationPipeline(Pipeline):
     """Writes a literal caption and a simile for an image, scores the simile, and chooses between the two.
 
     >>> pipeline("imagination-captioning")("painting.jpg", num_candidates=4)
-    [{"generated_text": ..., "style": ..., "literal": ..., "imaginative": ..., "score": ..., "simile": ...}]
+    [{"generated_text": ..., "style": ..., "literal": ..., "imaginative": ..., "score": ..., ...}]
 
     docs/caption.md describes the inputs and the parameters.
     """
@@ -50,7 +52,14 @@ class ImaginationPipeline(Pipeline):
         """Return a list of dicts for one image, or one such list per image. Lazy inputs are streamed."""
         parameters = self._forward_params | self._sanitize_parameters(**parameters)[1]
         batch_size = self._batch_size if batch_size is None else batch_size
+        each = {
+            name: parameters.pop(name)
+            for name in _PER_IMAGE
+            if isinstance(parameters.get(name), list | tuple)
+        }
         self._check(batch_size, **parameters)
+        if each:
+            return self._call_with_each(inputs, each, batch_size, parameters)
         if _is_one_image(inputs):
             return next(self._stream([inputs], 1, **parameters))
         results = self._stream(inputs, batch_size or _DEFAULT_BATCH_SIZE, **parameters)
@@ -81,6 +90,28 @@ class ImaginationPipeline(Pipeline):
             check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
         check_choice("on_error", on_error, ("raise", "warn"))
         Settings.resolve(self.model.config, **parameters)
+
+    def _call_with_each(
+        self,
+        images: Any,
+        each: dict[str, Sequence[str | None]],
+        batch_size: int | None,
+        shared: dict[str, Any],
+    ) -> list[list[Caption]]:
+        """Caption a list of images, where `each` has a list of values for some parameters."""
+        for name, values in each.items():
+            if _is_one_image(images) or not isinstance(images, Sized) or len(images) != len(values):
+                raise ValueError(f"{name} is a list of {len(values)}, so give a list of as many images.")
+        own = [dict(zip(each, values, strict=True)) for values in zip(*each.values(), strict=True)]
+        for parameters in own:
+            self._check(batch_size, **shared, **parameters)
+        # Neighbours with the same values still share a batch.
+        remaining = iter(images)
+        results: list[list[Caption]] = []
+        for parameters, run in groupby(own):
+            group = islice(remaining, len(list(run)))
+            results += self._stream(group, batch_size or _DEFAULT_BATCH_SIZE, **shared, **parameters)
+        return results
 
     def _stream(
         self, images: Iterable[ImageSource], batch_size: int, on_error: str = "raise", **parameters: Any

@@ -7,6 +7,7 @@ ASSETS = Path(__file__).parent / "assets"
 PRESETS = ("default", "artemis", "zero-shot")
 DEFAULT_PRESET = "default"
 SHIPPED_SCORER = "cscorer"
+SHIPPED_JUDGE = "simile_aptness"  # its weights and bank are in the default preset
 
 
 def preset(name: str) -> str:
@@ -40,5 +41,7 @@ def find_model(name: str) -> str:
 
 
 def find_scorer(name: str | None) -> str:
-    """Resolve a name like `find_model`, except that "cscorer" and None mean the shipped CScorer."""
+    """Resolve a name like `find_model`, or a shipped scorer's name. None means CScorer."""
+    if name == SHIPPED_JUDGE:
+        return preset(DEFAULT_PRESET)
     return str(ASSETS / SHIPPED_SCORER) if name in (None, SHIPPED_SCORER) else find_model(str(name))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypedDict
 
-from .decoders.base import Candidates
+from .decoders.base import ScoredSimile
 from .settings import Settings
 from .text.similes import split_simile
 
@@ -16,13 +16,14 @@ class Caption(TypedDict):
     imaginative: str | None
     score: float | None
     simile: dict[str, str] | None
+    reason: str | None
 
 
 class Proposal(NamedTuple):
-    """One image's candidate captions, and the score of each simile among them."""
+    """One image's captions in each style, best first."""
 
-    candidates: Candidates
-    scores: list[float]
+    literal: list[str]
+    similes: list[ScoredSimile]
 
 
 def select(proposal: Proposal, settings: Settings) -> list[Caption]:
@@ -30,33 +31,37 @@ def select(proposal: Proposal, settings: Settings) -> list[Caption]:
 
     A simile is chosen over the literal caption only if its score is above the threshold.
     """
-    candidates, scores = proposal
-    if not candidates.imaginative:
-        return [
-            Caption(
-                generated_text=text, style="literal", literal=text, imaginative=None, score=None, simile=None
-            )
-            for text in candidates.literal[: settings.num_return_sequences]
-        ]
-    literal = candidates.literal[0] if candidates.literal else None
-    ranked = sorted(zip(candidates.imaginative, scores, strict=True), key=lambda pair: -pair[1])
-    return [
-        _choose(literal, text, score, settings.threshold)
-        for text, score in ranked[: settings.num_return_sequences]
-    ]
+    count = settings.num_return_sequences
+    if not proposal.similes:
+        return [_literal_only(text) for text in proposal.literal[:count]]
+    literal = proposal.literal[0] if proposal.literal else None
+    return [_choose(literal, simile, settings.threshold) for simile in proposal.similes[:count]]
 
 
-def _choose(literal: str | None, imaginative: str, score: float, threshold: float) -> Caption:
-    text, style = (
-        (imaginative, "imaginative") if literal is None or score > threshold else (literal, "literal")
+def _literal_only(text: str) -> Caption:
+    return Caption(
+        generated_text=text,
+        style="literal",
+        literal=text,
+        imaginative=None,
+        score=None,
+        simile=None,
+        reason=None,
     )
-    simile = split_simile(imaginative)
-    assert simile is not None  # a simile draft cannot end without a keyword and a comparison
+
+
+def _choose(literal: str | None, simile: ScoredSimile, threshold: float) -> Caption:
+    text, style = (
+        (simile.text, "imaginative") if literal is None or simile.score > threshold else (literal, "literal")
+    )
+    parts = split_simile(simile.text)
+    assert parts is not None  # a simile draft cannot end without a keyword and a comparison
     return Caption(
         generated_text=text,
         style=style,
         literal=literal,
-        imaginative=imaginative,
-        score=score,
-        simile=simile._asdict(),
+        imaginative=simile.text,
+        score=simile.score,
+        simile=parts._asdict(),
+        reason=simile.reason,
     )

@@ -1,6 +1,7 @@
 """The parameters of a captioning call, and the values that each allows."""
 
 import math
+import os
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Self
@@ -13,7 +14,7 @@ from .text.words import WORD
 STYLES = ("auto", "literal", "imaginative")
 MAX_CANDIDATES = 64
 MAX_NEW_TOKENS = 512
-MAX_SUBJECT_CHARACTERS = 200
+MAX_SUBJECT_CHARACTERS = 200  # for a topic too
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,35 @@ class Settings(Request):
         chosen = {name: value for name, value in given.items() if value is not None}
         returned = chosen.get("num_return_sequences", 1)
         check_number("num_return_sequences", returned, 1, MAX_CANDIDATES, whole=True)
+        likenesses = chosen.get("likenesses", config.has_bank)
+        if isinstance(likenesses, os.PathLike):
+            chosen["likenesses"] = os.fspath(likenesses)
+        # A bank supplies the alternatives, so that asking for more changes nothing about the first.
+        fewest_candidates = 1 if likenesses and chosen.get("style") != "literal" else returned
         defaults = {
             "style": "auto",
             "threshold": config.threshold,
             "subject": None,
-            "num_candidates": max(config.num_candidates, returned),
+            "num_candidates": max(config.num_candidates, fewest_candidates),
             "num_return_sequences": returned,
             "seed": 0,
             "guidance": config.guidance,
             "max_new_tokens": config.max_caption_tokens,
+            "topic": None,
+            "likenesses": config.has_bank,
         }
         if unknown := sorted(given.keys() - defaults.keys()):
             raise ValueError(
                 f"Unknown parameter {unknown[0]!r}. Choose from: {', '.join(defaults)}, batch_size."
             )
         settings = cls(**defaults | chosen)
+        if settings.num_candidates < fewest_candidates:
+            raise ValueError(
+                f"num_return_sequences must be from 1 to num_candidates ({settings.num_candidates}), "
+                f"not {returned}."
+            )
+        if settings.likenesses and not config.has_bank:
+            raise ValueError("likenesses needs a model with a bank of likenesses, such as default.")
         config.decoders_class.check_request(config, settings)
         return settings
 
@@ -53,11 +68,14 @@ class Settings(Request):
         check_number("seed", self.seed, -math.inf, math.inf, whole=True)
         check_number("guidance", self.guidance, 0, 10)
         check_number("max_new_tokens", self.max_new_tokens, 1, MAX_NEW_TOKENS, whole=True)
-        if self.num_return_sequences > self.num_candidates:
+        if not isinstance(self.likenesses, str | bool) or self.likenesses == "":
             raise ValueError(
-                f"num_return_sequences must be from 1 to num_candidates ({self.num_candidates}), "
-                f"not {self.num_return_sequences}."
+                f"likenesses must be the path of a table, or False, not {self.likenesses!r:.60}."
             )
+        if self.topic is not None:
+            _check_words("topic", self.topic, "food", self.style)
+            if not self.likenesses:
+                raise ValueError("topic needs a model with a bank of likenesses, such as default.")
         if self.subject is not None:
             _check_subject(self.subject, self.style)
 
@@ -74,13 +92,17 @@ def check_number(name: str, value: Any, lowest: float, highest: float, whole: bo
         raise ValueError(f"{name} must be a {'whole number' if whole else 'number'}{bounds}, not {value!r}.")
 
 
-def _check_subject(subject: object, style: str) -> None:
+def _check_words(name: str, words: object, example: str, style: str) -> None:
     if style == "literal":
-        raise ValueError("subject starts a simile, so style must be 'auto' or 'imaginative', not 'literal'.")
-    if not isinstance(subject, str) or len(subject) > MAX_SUBJECT_CHARACTERS or not WORD.search(subject):
+        raise ValueError(f"{name} steers a simile, so style must be 'auto' or 'imaginative', not 'literal'.")
+    if not isinstance(words, str) or len(words) > MAX_SUBJECT_CHARACTERS or not WORD.search(words):
         raise ValueError(
-            f"subject must be words such as 'The clouds', of at most {MAX_SUBJECT_CHARACTERS} characters, "
-            f"not {subject!r:.60}."
+            f"{name} must be words such as {example!r}, of at most {MAX_SUBJECT_CHARACTERS} characters, "
+            f"not {words!r:.60}."
         )
+
+
+def _check_subject(subject: str, style: str) -> None:
+    _check_words("subject", subject, "The clouds", style)
     if stutters(subject) or never_ends(subject):
         raise ValueError(f"subject must not repeat itself, since no caption may: {subject!r}.")

@@ -89,10 +89,10 @@ def audit(
         references, training = references or [], training or []
         report = _report_path(output, overwrite, inputs=[*captions, *references, *training])
 
-        from imagination_captioning.files.atomic import atomic_path
-        from imagination_captioning.files.tables import MissingColumnError
         from imagination_captioning.reports.audit import audit as run_audit
         from imagination_captioning.reports.audit.page import audit_page
+        from imagination_captioning.storage.atomic import atomic_path
+        from imagination_captioning.storage.tables import MissingColumnError
 
         try:
             with _parsing_bar() as on_parse:

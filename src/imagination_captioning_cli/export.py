@@ -127,13 +127,13 @@ def metric(
         str | None,
         typer.Option(
             metavar="OWNER[/METRIC]",
-            help="Upload one metric's Space to OWNER/METRIC, or all six with OWNER alone.",
+            help="Upload one metric's Space to OWNER/METRIC, or all of them with OWNER alone.",
         ),
     ] = None,
     public: Public = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Export a Space for each of the six metrics to DIR/METRIC, with an evaluate.load script and an app."""
+    """Export a Space for each metric to DIR/METRIC, with an evaluate.load script and an app."""
     with one_line_errors():
         from imagination_captioning.hub import METRICS
         from imagination_captioning.publishing.spaces import write_metric
@@ -142,7 +142,7 @@ def metric(
         if chosen and chosen not in METRICS:
             raise ValueError(
                 f"{push}: evaluate.load finds a metric only in a Space of its name. "
-                f"Push to {owner}/ and one of {', '.join(METRICS)}, or to {owner} for all six."
+                f"Push to {owner}/ and one of {', '.join(METRICS)}, or to {owner} for all of them."
             )
         targets = {
             name: _Target(folder / name, f"{owner}/{name}", public, overwrite).checked()

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import audit, data, demo, evaluate_captions, evaluate_metrics, export, score, train
+from . import audit, data, demo, evaluate_captions, evaluate_metrics, export, likenesses, score, train
 from .caption.command import caption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -19,6 +19,7 @@ app.command()(audit.audit)
 app.command()(demo.demo)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
+app.add_typer(likenesses.app, name="likenesses")
 
 evaluate = typer.Typer(no_args_is_help=True, help="Compare metrics or captioners on a test set.")
 evaluate.command()(evaluate_metrics.metrics)

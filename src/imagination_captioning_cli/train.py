@@ -24,8 +24,9 @@ def _in_panel(panel: str) -> Any:
     return option
 
 
-_run, _loop, _heads, _pool, _loss, _model, _paper = map(
-    _in_panel, ("Run", "Optimiser", "Heads", "Examples", "Loss", "Model", "The paper preset")
+_run, _loop, _heads, _pool, _loss, _model, _paper, _judge = map(
+    _in_panel,
+    ("Run", "Optimiser", "Heads", "Examples", "Loss", "Model", "The paper preset", "The aptness recipe"),
 )
 
 _Output = Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write.")]
@@ -64,7 +65,10 @@ def scorer(
     config: _Config = None,
     recipe: Annotated[
         str | None,
-        typer.Option(help="The set of default settings: default, or paper for the published ones."),
+        typer.Option(
+            help="What to train: default for a CScorer, paper for one with the published settings, or "
+            "aptness for a judge of similes."
+        ),
     ] = None,
     start_from: Annotated[
         str | None, typer.Option("--from", help="A scorer to fine-tune: cscorer, a folder or a Hub id.")
@@ -140,16 +144,31 @@ def scorer(
             "the hardware supports it."
         ),
     ] = None,
+    grades: Annotated[
+        Path | None,
+        _judge("A table of image, simile and grade (0, 1 or 2). Default: the grades for the open source."),
+    ] = None,
+    likenesses: Annotated[
+        Path | None, _judge("The table that becomes the judge's bank. Default: the shipped bank's.")
+    ] = None,
+    sentence_encoder: Annotated[
+        str | None, _judge("The frozen encoder of phrases, as a Hub id or a folder. Default: MiniLM.")
+    ] = None,
 ) -> None:
-    """Train a CScorer, the learned metric for similes, and calibrate it on the validation data.
+    """Train a CScorer, the paper's learned metric for similes, or a judge of their aptness.
 
     The defaults are listed in docs/train.md.
     """
     flags = dict(locals())
     with data_sources(data):
+        from imagination_captioning.training.settings import stated_recipe
+        from imagination_captioning.training.train_aptness import AptnessSettings, train_aptness
         from imagination_captioning.training.train_scorer import ScorerSettings, train_scorer
 
-        _train(train_scorer, ScorerSettings.resolve, **flags)
+        if stated_recipe(config, recipe) == AptnessSettings.recipe:
+            _train(train_aptness, AptnessSettings.resolve, **flags)
+        else:
+            _train(train_scorer, ScorerSettings.resolve, **flags)
 
 
 @app.command()
@@ -198,8 +217,8 @@ def captioner(
     scorer: Annotated[
         str | None,
         _model(
-            "The scorer that is copied into the checkpoint to score its similes: cscorer, a preset, a "
-            "folder or a Hub id."
+            "The scorer that is copied into the checkpoint to score its similes: cscorer, "
+            "simile_aptness, a preset, a folder or a Hub id."
         ),
     ] = None,
     simile_share: Annotated[
@@ -286,7 +305,7 @@ def _in_words(figures: dict[str, float]) -> str:
         f"{name.replace('/', ' ')} {value:.3f}"
         for name, value in figures.items()
         if name in ("loss", "merit", "gamma", "threshold")
-        or name.endswith(("/mean", "/loss"))
+        or name.endswith(("/mean", "/loss", "/auc"))
         or name.startswith(("retrieval/", "similes/"))
     )
     return f"step {figures['step']:,}: {', '.join(headline)}"

@@ -6,7 +6,7 @@ import pytest
 from imagination_captioning.data.corpus import local_copies
 from imagination_captioning.data.spec import DataSpec
 from imagination_captioning.data.statistics import source_statistics
-from imagination_captioning.files.tables import read_table
+from imagination_captioning.storage.tables import read_table
 from imagination_captioning.text.simile_kinds import simile_kind
 from imagination_captioning.text.similes import split_simile
 

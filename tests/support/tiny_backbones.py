@@ -87,3 +87,14 @@ def save_tiny_blip(folder):
     images = transformers.BlipImageProcessorPil(size={"height": 16, "width": 16})
     transformers.BlipProcessor(images, tokenizer).save_pretrained(folder)
     return str(folder)
+
+
+def save_tiny_sentence_encoder(folder):
+    tokenizer = make_tokenizer(["<pad>"])
+    config = transformers.BertConfig(**LAYERS, vocab_size=tokenizer.get_vocab_size(), initializer_range=0.3)
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(
+        folder
+    )
+    return Backbone(str(folder))

@@ -10,8 +10,8 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from transformers.utils.logging import set_tqdm_hook
 
-# Download only top-level configs, tokenizers and safetensors: no pickles, and no exports for other tools.
-_FILES = {"allow_patterns": ["*.json", "*.safetensors"], "ignore_patterns": ["*/*"]}
+# Download only top-level configs, tokenizers, safetensors and tables: no pickles, and no other exports.
+_FILES = {"allow_patterns": ["*.json", "*.safetensors", "*.tsv"], "ignore_patterns": ["*/*"]}
 
 
 class Backbone(NamedTuple):
@@ -45,6 +45,7 @@ class Backbone(NamedTuple):
 
 SMOLVLM = Backbone("HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3")
 SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
+MINILM = Backbone("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 
 
 def backbone_named(name: str | None, default: Backbone) -> Backbone:

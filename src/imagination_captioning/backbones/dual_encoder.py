@@ -7,7 +7,7 @@ from typing import Any, Self
 import torch
 from PIL import Image
 from torch import Tensor, nn
-from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel, PreTrainedTokenizerFast
+from transformers import MODEL_MAPPING, AutoConfig, BatchEncoding, PreTrainedModel, PreTrainedTokenizerFast
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from .backbone import Backbone, quiet_loading
@@ -58,24 +58,22 @@ class DualEncoder(nn.Module):
         output = self.model.get_image_features(pixel_values=pixels.to(self.model.device, self.model.dtype))
         return nn.functional.normalize(output.pooler_output.float(), dim=-1)
 
+    def embed_texts(self, texts: Sequence[str]) -> Tensor:
+        """Embed texts as float32 unit vectors: `[texts, width]`."""
+        output = self.model.get_text_features(input_ids=self._tokenize(texts)[1])
+        return nn.functional.normalize(output.pooler_output.float(), dim=-1)
+
     def read_texts(self, texts: Sequence[str]) -> list[CaptionFeatures]:
         """Return each text's embedding and token states. A long text is truncated but keeps its end token."""
-        # SigLIP reads its last position, and was trained with padding to full length and no mask.
-        tokens = self.tokenizer(
-            list(texts),
-            padding="max_length",
-            padding_side="right",
-            truncation=True,
-            max_length=self.max_tokens,
-        )
-        input_ids = torch.tensor(tokens["input_ids"], device=self.model.device)
+        tokens, input_ids = self._tokenize(texts)
         output = self.model.get_text_features(input_ids=input_ids, output_hidden_states=True)
         embeddings = nn.functional.normalize(output.pooler_output.float(), dim=-1)
         layer = output.hidden_states[round(_STATE_DEPTH * (len(output.hidden_states) - 1))]
         states = nn.functional.layer_norm(layer.float(), layer.shape[-1:])  # [texts, tokens, state width]
 
         features = []
-        for text, encoding, embedding, own in zip(texts, tokens.encodings, embeddings, states, strict=True):
+        for index, (text, embedding, own) in enumerate(zip(texts, embeddings, states, strict=True)):
+            encoding = tokens[index]
             length = sum(encoding.attention_mask)
             roles = token_roles(text, encoding.offsets[:length])
             features.append(CaptionFeatures(embedding, own[:length], roles))
@@ -94,3 +92,14 @@ class DualEncoder(nn.Module):
             warnings.warn(
                 f"{cut} of {len(texts)} captions were cut to {self.max_tokens} tokens.", stacklevel=3
             )
+
+    def _tokenize(self, texts: Sequence[str]) -> tuple[BatchEncoding, Tensor]:
+        # SigLIP reads its last position, and was trained with padding to full length and no mask.
+        tokens = self.tokenizer(
+            list(texts),
+            padding="max_length",
+            padding_side="right",
+            truncation=True,
+            max_length=self.max_tokens,
+        )
+        return tokens, torch.tensor(tokens["input_ids"], device=self.model.device)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..files.folder import Folder
-from ..files.text_files import read_lines
+from ..storage.text_files import read_lines
 from .sources.flickr import FLICKR8K, read_flickr_captions
 
 _RATINGS_FILE = r"expert_?annotations\.(txt|tsv|csv)"

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from datasets.table import embed_table_storage
 from huggingface_hub import DatasetCard
 
-from ..files.atomic import atomic_path
-from ..files.text_files import read_lines
+from ..storage.atomic import atomic_path
+from ..storage.text_files import read_lines
 from ..version import __version__
 
 FORMAT_VERSION = 1

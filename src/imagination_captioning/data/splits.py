@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from ..files.folder import fold
-from ..files.tables import IMAGE_COLUMN, Row, read_table
+from ..storage.tables import IMAGE_COLUMN, Row, read_table
 from ..text.similes import is_imaginative
 from .records import CaptionedImage
 

@@ -22,6 +22,7 @@ from ..text.avoided_words import AvoidedWords
 from .configuration import DecoderConfig
 from .graphed_cache import Graphs
 from .literal_ranking import most_probable, varied_beams
+from .openings import OpeningBeam, opening_of
 from .request import Request
 
 LITERAL, IMAGINATIVE = range(2)
@@ -35,10 +36,13 @@ class Candidates(NamedTuple):
     literal: list[str]
     imaginative: list[str]
     probabilities: Sequence[float] = ()  # of the literal captions, if the scorer is to rank them
+    openings: Sequence[str] = ()  # similes up to their keyword, if a bank is to finish them
 
-    @property
-    def to_score(self) -> list[str]:
-        return self.imaginative + self.literal if self.probabilities else self.imaginative
+
+class ScoredSimile(NamedTuple):
+    text: str
+    score: float
+    reason: str | None = None  # what its subject and comparison share
 
 
 class Decoders(nn.Module, ABC):
@@ -112,7 +116,7 @@ class Decoders(nn.Module, ABC):
 
     def write(self, features: Tensor, average_image: Tensor, request: Request) -> list[Candidates]:
         """Generate the captions that `request` asks for, for all the images in one batch."""
-        opening = " ".join((request.subject or self.config.imaginative_opening).split()).rstrip(" .,;:!?")
+        opening = request.opening or self.config.imaginative_opening
         rules = self.rules
         prompts: list[list[int]] = [[], []]
         beams: list[list[Beam]] = [[] for _ in features]
@@ -157,14 +161,16 @@ class Decoders(nn.Module, ABC):
         ]
 
     def _simile_beams(self, rules: Rules, opening: str, request: Request) -> list[Beam]:
+        first, *others = self._simile_samplers(request)
+        kinds = [(Beam, first), *((OpeningBeam if request.likenesses else Beam, each) for each in others)]
         return [
-            Beam(
+            kind(
                 IMAGINATIVE,
                 rules.simile_draft(opening, request.max_new_tokens),
                 random,
                 self.config.temperature,
             )
-            for random in self._simile_samplers(request)
+            for kind, random in kinds
         ]
 
     def _simile_samplers(self, request: Request) -> Sequence[Random | None]:
@@ -178,5 +184,8 @@ class Decoders(nn.Module, ABC):
         if self.ranks_literals(request):
             kept = most_probable(drafts, request.num_return_sequences)
             literal, probabilities = [text for text, _ in kept], [probability for _, probability in kept]
+        if request.likenesses:  # the judge weighs every candidate, so no shortlist is needed
+            openings = dict.fromkeys(filter(None, (opening_of(draft.text) for draft in similes)))
+            return Candidates(literal, [draft.text for draft in similes[:1]], probabilities, list(openings))
         shortlist = rules.shortlist(similes, " ".join(literal), request.num_return_sequences)
         return Candidates(literal, shortlist, probabilities)

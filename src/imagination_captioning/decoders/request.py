@@ -1,6 +1,7 @@
 """What the decoders are asked to write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
 
 
@@ -15,6 +16,19 @@ class Request:
     seed: int
     guidance: float
     max_new_tokens: int
+    topic: str | None = field(default=None, kw_only=True)
+    # True for the model's own bank, a table's path to add that to it, or False for no bank.
+    likenesses: str | bool = field(default=False, kw_only=True)
+
+    @property
+    def opening(self) -> str:
+        """The words with which the user wants each simile to start."""
+        return " ".join((self.subject or "").split()).rstrip(" .,;:!?")
+
+    @property
+    def table(self) -> Path | None:
+        """The user's own table of likenesses."""
+        return Path(self.likenesses).expanduser() if isinstance(self.likenesses, str) else None
 
     def samplers(self) -> list[Random]:
         """Return one random generator per candidate, so that samples do not depend on the batch."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import gradio as gr
 
-from ..files.tables import MissingColumnError
 from ..presets import ASSETS
 from ..reports.audit import audit as run_audit
 from ..reports.audit.page import audit_page
+from ..storage.tables import MissingColumnError
 from .messages import explained
 from .serving import PAGE_ONLY
 from .uploads import MAX_UPLOAD_MEGABYTES, Upload, uploaded_file

@@ -33,10 +33,17 @@ def caption_tab(model: ImaginationModel) -> None:
         return model.caption([model.prepare(open_image(picture))])[0][0]
 
     @explained()
-    def write(image: Upload | None, subject: str | None, count: int, seed: int | None) -> Written:
+    def write(
+        image: Upload | None, subject: str | None, topic: str | None, count: int, seed: int | None
+    ) -> Written:
         check_number("Candidates", count, 1, max(MAX_CANDIDATES, defaults.num_candidates), whole=True)
         settings = Settings.resolve(
-            model.config, subject=(subject or "").strip() or None, num_candidates=count, seed=seed
+            model.config,
+            subject=(subject or "").strip() or None,
+            topic=(topic or "").strip() or None,
+            num_candidates=count,
+            num_return_sequences=count if model.bank else 1,
+            seed=seed,
         )
         (proposal,) = model.propose(model.encode([model.prepare(open_image(image))], settings), settings)
         return Written(proposal, settings)
@@ -61,6 +68,12 @@ def caption_tab(model: ImaginationModel) -> None:
                 subject = gr.Textbox(
                     label="Start it with", placeholder="The clouds", max_length=MAX_SUBJECT_CHARACTERS
                 )
+                topic = gr.Textbox(
+                    label="Compare it to",
+                    placeholder="food",
+                    max_length=MAX_SUBJECT_CHARACTERS,
+                    visible=model.config.has_bank,
+                )
                 with gr.Row():
                     count = gr.Slider(1, MAX_CANDIDATES, defaults.num_candidates, step=1, label="Candidates")
                     seed = gr.Number(defaults.seed, label="Seed", precision=0)
@@ -74,10 +87,10 @@ def caption_tab(model: ImaginationModel) -> None:
         "outputs": [result, others],
         **instant,
     }
-    for trigger in (image.uploaded, image.sampled, again.click, subject.submit):
+    for trigger in (image.uploaded, image.sampled, again.click, subject.submit, topic.submit):
         trigger(**forget).then(
             write,
-            [image.input, subject, count, seed],
+            [image.input, subject, topic, count, seed],
             written,
             preprocess=False,
             show_progress_on=result,

@@ -24,9 +24,9 @@ from ..backbones.dual_encoder import DualEncoder
 from ..backbones.patches import PatchEncoder
 from ..backbones.tower import Tower
 from ..backbones.trunk import TrunkEncoder
-from ..files.atomic import atomic_path
 from ..pictures.images import load_image
 from ..pictures.views import view_of
+from ..storage.atomic import atomic_path
 from .legacy_entries import was_computed_in_bfloat16
 
 # Increase this when the same image and backbone would get different features, as with new preprocessing.

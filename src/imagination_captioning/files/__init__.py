@@ -1,1 +1,1 @@
-"""Readers and writers for tables and caption files."""
+"""Readers and writers for caption files."""

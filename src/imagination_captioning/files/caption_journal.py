@@ -11,6 +11,7 @@ from typing import Self
 from safetensors.torch import save
 
 from ..modeling import ImaginationModel
+from ..scoring.aptness.judge import AptnessJudge
 from ..selector import Caption
 from ..settings import Settings
 from ..version import __version__
@@ -21,7 +22,9 @@ def run_id(model: ImaginationModel, settings: Settings, *circumstances: object) 
 
     `circumstances` are any other values that the caller needs to match, such as the device type.
     """
-    described = __version__, circumstances, settings, model.precision, model.config.to_json_string()
+    described: tuple = __version__, circumstances, settings, model.precision, model.config.to_json_string()
+    if isinstance(model.scorer, AptnessJudge):
+        described += (model.scorer.search_with(settings.table).bank.digest,)
     return hashlib.sha256(ascii(described).encode() + save(model.own_weights())).hexdigest()[:16]
 
 

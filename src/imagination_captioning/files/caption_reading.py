@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..pictures.images import SUFFIXES
+from ..storage.tables import IMAGE_COLUMN, MissingColumnError, column_key, read_table
+from ..storage.text_files import read_lines
 from .caption_reading_json import Record, json_records, sheet_records
 from .caption_writers import FORMAT_VERSION
 from .flickr_captions import TOKEN_LINE, read_flickr_captions
-from .tables import IMAGE_COLUMN, MissingColumnError, column_key, read_table
-from .text_files import read_lines
 
 _EITHER = ("caption", "captions", "text", "description", "utterance", "comment", "sentence", "sentences")
 _MACHINE = ("generated_text", "generated_caption", "prediction", "predicted_caption", "hypothesis")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .tables import column_key
-from .text_files import parse_json
+from ..storage.tables import column_key
+from ..storage.text_files import parse_json
 
 _SHEET_DATA = re.compile(r'<script type="application/json" id="captions">(.*?)</script>', re.DOTALL)
 _VIZWIZ_CANNED = "Quality issues are too severe to recognize visual content"

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
 from ..selector import Caption
+from ..storage.atomic import atomic_path
 from ..text.similes import Simile
-from .atomic import atomic_path
 
 FORMAT_VERSION = 1
 
@@ -29,6 +29,7 @@ _CSV_COLUMNS = (
     "score",
     *Simile._fields,
     "format_version",
+    "reason",  # last, so that the first release's columns keep their places
 )
 _COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{1,18})", re.ASCII | re.IGNORECASE)
 
@@ -76,7 +77,7 @@ def write_coco_results(path: Path, captioned: Captioned) -> None:
 def write_imagefolder(path: Path, captioned: Captioned) -> None:
     rows = (
         {"file_name": name_in_imagefolder(file, path), "text": best["generated_text"]}
-        | {key: best.get(key) for key in ("style", "literal", "imaginative", "score")}
+        | {key: best.get(key) for key in ("style", "literal", "imaginative", "score", "reason")}
         for file, (best, *_) in captioned()
     )
     _write_lines(path, rows)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .tables import read_table
-from .text_files import read_lines
+from ..storage.tables import read_table
+from ..storage.text_files import read_lines
 
 # The original "1.jpg#0<tab>A dog", or Kaggle's "1.jpg| 0| A dog", in which one line lacks its second bar.
 # Neither format quotes its text, so a CSV reader would fail on captions that start with a quotation mark.

@@ -1,12 +1,9 @@
 """CScorer: a learned metric of how well a caption fits its image, from its subject, predicate and grammar."""
 
 import hashlib
-import math
 import os
 from collections.abc import Iterable
 from typing import Any
-
-import torch
 
 from ..backbones.progress import Track
 from ..loading import load_scorer_heads
@@ -14,7 +11,7 @@ from ..pictures.images import ImageSource
 from ..scoring.cscorer import CScorerJudge
 from ..scoring.heads import ScorerHeads
 from .base import signature
-from .encoding import Encoder, spooled_vectors
+from .encoding import Encoder
 from .image_metric import ImageMetric, PairScorer, Row, columns_of, mean_of
 
 __all__ = ["CScorer", "Scorer", "cscorer"]
@@ -48,22 +45,10 @@ class Scorer(PairScorer):
         self._on_error = on_error
         self._signature = signature("cscorer", **self._encoder.settings(), **heads_settings(heads))
 
-    @torch.inference_mode()
     def rows(
         self, predictions: list[str], images: Iterable[ImageSource], references: list[list[str]], track: Track
     ) -> list[Row]:
-        with spooled_vectors() as embeddings:
-            keys = self._encoder.images(images, len(predictions), embeddings, self._on_error, track)
-            readable = [index for index, key in enumerate(keys) if key]
-            details = self._judge.details(
-                [predictions[index] for index in readable],
-                lambda pair: embeddings[keys[readable[pair]]].double(),
-                self._encoder.batch_size,
-                track,
-            )
-        rows = torch.full((len(keys), len(_COLUMNS)), math.nan, dtype=torch.float64)
-        rows[readable] = torch.stack([details[name] for name in _COLUMNS], dim=1)
-        return rows.tolist()
+        return self._encoder.judged(self._judge, _COLUMNS, predictions, images, self._on_error, track)
 
     def summary(self, rows: list[Row]) -> dict[str, Any]:
         scores, raw, subject, predicate, penalty = columns_of(rows)

@@ -1,10 +1,11 @@
 """Encode each distinct image and caption of a call once, and keep the embeddings on disk, not in memory."""
 
 import hashlib
+import math
 import os
 import tempfile
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Sized
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from ..backbones.devices import usable_device
 from ..backbones.dual_encoder import DualEncoder
 from ..backbones.progress import Track
 from ..pictures.images import ImageError, ImageSource, load_image
+from ..scoring.judge import Judge
 from ..settings import check_choice, check_number
 
 _DTYPES = ("float32", "bfloat16", "float16")
@@ -104,6 +106,30 @@ class Encoder:
         if waiting:
             flush()
         return keys
+
+    @torch.inference_mode()
+    def judged(
+        self,
+        judge: Judge,
+        columns: Sequence[str],
+        captions: list[str],
+        images: Iterable[ImageSource],
+        on_error: str,
+        track: Track,
+    ) -> list[list[float]]:
+        """Return these `columns` of a judge's details for each caption, or NaNs for an unreadable image."""
+        with spooled_vectors() as embeddings:
+            keys = self.images(images, len(captions), embeddings, on_error, track)
+            readable = [index for index, key in enumerate(keys) if key]
+            details = judge.details(
+                [captions[index] for index in readable],
+                lambda pair: embeddings[keys[readable[pair]]].double(),
+                self.batch_size,
+                track,
+            )
+        rows = torch.full((len(keys), len(columns)), math.nan, dtype=torch.float64)
+        rows[readable] = torch.stack([details[name] for name in columns], dim=1)
+        return rows.tolist()
 
     def texts(self, texts: Iterable[str], into: Vectors, track: Track) -> None:
         """Store each text's embedding in `into`, with the text as its key."""

@@ -16,16 +16,18 @@ from transformers import PreTrainedConfig
 from .. import remote_code
 from ..backbones.backbone import Backbone
 from ..configuration import ImaginationConfig
-from ..files.text_files import read_json, read_lines
+from ..likenesses.bank import BANK_FILES
 from ..pipeline import TASK
 from ..presets import DEFAULT_PRESET, find_scorer
+from ..scoring.aptness.configuration import AptnessConfig
 from ..scoring.configuration import ScorerConfig
 from ..scoring.heads import WEIGHTS_FILE
+from ..storage.text_files import read_json, read_lines
 from .flat_code import flat_modules
 from .folders import CARD, PLACEHOLDER, save_card
 from .wheel import metadata_file, tested_versions
 
-_CONFIGS = {kind.model_type: kind for kind in (ImaginationConfig, ScorerConfig)}
+_CONFIGS = {kind.model_type: kind for kind in (ImaginationConfig, ScorerConfig, AptnessConfig)}
 _ENTRY = Path(remote_code.__file__)
 _REMOTE_CLASSES = {
     "auto_map": {
@@ -75,13 +77,13 @@ def write_model(folder: Path, model: str | None = None) -> None:
 
 
 def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False) -> ModelCard:
-    """Copy the config and weights, and return the card. The training record has local paths, so it stays."""
+    """Copy the model and return its card. The training record has local paths, so it stays."""
     source = Backbone(find_scorer(model)).fetch()
     config = _config(source, model)
     if only_captioners and not isinstance(config, ImaginationConfig):
         raise ValueError(f"{model}: a scorer, not a captioner.")
-    for field in ("trunk", "dual_encoder", "patch_encoder"):
-        name = getattr(config, field, None)
+    for field in ("trunk", "dual_encoder", "patch_encoder", "sentence_encoder"):
+        name = getattr(config, field, None) or (getattr(config, "aptness_judge", None) or {}).get(field)
         if name and (Path(name).is_absolute() or Path(name).is_dir()):
             raise ValueError(
                 f"{model}: its {field} is the local folder {name}, which others do not have. Upload that, "
@@ -92,6 +94,9 @@ def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False)
             shutil.copyfile(source / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     except SafetensorError as error:
         raise ValueError(f"{model}: its weights are damaged ({error}).") from None
+    if isinstance(config, AptnessConfig) or getattr(config, "has_bank", False):
+        for file in BANK_FILES:
+            shutil.copyfile(source / file, folder / file)
     config.to_json_file(folder / "config.json")
     return _card(source, model)
 

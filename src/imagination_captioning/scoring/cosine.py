@@ -3,10 +3,10 @@
 from torch import Tensor
 
 from ..backbones.caption_features import CaptionFeatures
-from .judge import FeatureSource, Judge
+from .judge import FeatureSource, WholeCaptionJudge
 
 
-class CosineJudge(Judge):
+class CosineJudge(WholeCaptionJudge):
     def __init__(self, encoder: FeatureSource, midpoint: float, slope: float) -> None:
         super().__init__(encoder)
         self.midpoint, self.slope = midpoint, slope

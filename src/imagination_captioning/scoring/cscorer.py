@@ -4,10 +4,10 @@ from torch import Tensor
 
 from ..backbones.caption_features import CaptionFeatures
 from .heads import Readings, ScorerHeads
-from .judge import FeatureSource, Judge
+from .judge import FeatureSource, WholeCaptionJudge
 
 
-class CScorerJudge(Judge):
+class CScorerJudge(WholeCaptionJudge):
     """The CScorer judge. Its details are "score", the paper's uncalibrated "raw" score, and the `Parts`."""
 
     def __init__(self, encoder: FeatureSource, heads: ScorerHeads) -> None:

@@ -1,11 +1,8 @@
 """CScorer's trained part (Tran and Okatani 2022, section 4): three small heads over a frozen dual encoder."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ..backbones.caption_features import PREDICATE, SUBJECT, CaptionFeatures
@@ -55,16 +52,6 @@ class ScorerHeads(nn.Module):
         self.halves = nn.ModuleList(AlignmentHead(config, role) for role in roles)
         penalty = TokenPenaltyHead if config.token_states else PooledPenaltyHead
         self.penalty = penalty(config) if config.heads == 3 else None
-
-    def load_weights(self, file: Path, prefix: str = "") -> None:
-        try:
-            own = {name: weight for name, weight in load_file(file).items() if name.startswith(prefix)}
-            self.load_state_dict({name.removeprefix(prefix): weight for name, weight in own.items()})
-        except (SafetensorError, RuntimeError) as error:
-            cause = " ".join(str(error).split())
-            raise ValueError(
-                f"{file}: damaged, or not the weights of its config.json ({cause:.200})."
-            ) from None
 
     def forward(self, captions: CaptionFeatures) -> Readings:
         halves = [head(captions) for head in self.halves] or [captions.embedding]

@@ -46,6 +46,8 @@ class Judge(nn.Module, ABC):
         """Score each list of `captions` against the prepared image at the same index."""
         owners = [image for image, own in zip(images, captions, strict=True) for _ in own]
         texts = [text for own in captions for text in own]
+        if not texts:
+            return [[] for _ in captions]
         scores = iter(
             self.details(texts, owners.__getitem__, _TEXTS_PER_IMAGE * len(captions))["score"].tolist()
         )
@@ -55,7 +57,7 @@ class Judge(nn.Module, ABC):
         """Prepare one image, `[3, size, size]`, and score `captions` against it."""
         return self.score(self.prepare(pixels[None]), [captions])[0]
 
-    @torch.inference_mode()
+    @abstractmethod
     def details(
         self,
         captions: Sequence[str],
@@ -66,8 +68,21 @@ class Judge(nn.Module, ABC):
         """Return each caption's "score" and the values that it is computed from, as columns on the CPU.
 
         `image_of` returns the prepared image for a caption's index, so the images need not all be in memory.
-        The final arithmetic uses that tensor's dtype. Each distinct caption is encoded once.
         """
+
+
+class WholeCaptionJudge(Judge):
+    """A judge that reads each caption whole, with the dual encoder."""
+
+    @torch.inference_mode()
+    def details(
+        self,
+        captions: Sequence[str],
+        image_of: Callable[[int], Tensor],
+        batch_size: int,
+        track: Track = untracked,
+    ) -> dict[str, Tensor]:
+        """Encode each distinct caption once. The final arithmetic uses the dtype of the images."""
         indices: dict[str, list[int]] = defaultdict(list)
         for index, text in enumerate(map(plain_caption, captions)):
             if WORD.search(text):

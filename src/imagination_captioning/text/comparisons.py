@@ -29,7 +29,7 @@ def is_named_in(word: str, text: str) -> bool:
 def is_insulting(subject: str, comparison: str) -> bool:
     """Whether a simile demeans a person. The word lists catch only blatant cases."""
     is_harmless = BODY_PARTS.isdisjoint(_stems(subject)) and INSULTS.isdisjoint(_stems(comparison))
-    return _names_a_person(subject) and not is_harmless
+    return names_a_person(subject) and not is_harmless
 
 
 def shortlist(
@@ -67,7 +67,7 @@ def _faults(text: str, literal: str, avoided: AvoidedWords) -> tuple[bool, ...]:
     compared_to = split_words(simile.comparison)
     return (
         is_insulting(simile.subject, simile.comparison),
-        _names_a_person(simile.subject) and not avoided.face_parts.isdisjoint(_stems(simile.subject)),
+        names_a_person(simile.subject) and not avoided.face_parts.isdisjoint(_stems(simile.subject)),
         bool(find_anomalies(text)),
         is_tautology(simile) or any(is_named_in(word, simile.subject) for word in compared_to),
         any(is_named_in(word, literal) for word in compared_to),
@@ -78,7 +78,7 @@ def _faults(text: str, literal: str, avoided: AvoidedWords) -> tuple[bool, ...]:
     )
 
 
-def _names_a_person(subject: str) -> bool:
+def names_a_person(subject: str) -> bool:
     return not PEOPLE.isdisjoint([*_stems(subject), *split_words(subject)])
 
 

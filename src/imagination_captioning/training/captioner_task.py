@@ -95,9 +95,10 @@ class CaptionerTask(Task):
         return {"merit": -sum(losses.values()) / len(losses), **losses}
 
     def save(self, folder: Path) -> None:
-        save_checkpoint(
-            folder, self.captioner.own_weights(), self.captioner.config, self.decoders.FLOAT32_WEIGHTS
-        )
+        if self.captioner.bank:
+            self.captioner.bank.save(folder)
+        in_float32 = ("aptness.", *self.decoders.FLOAT32_WEIGHTS)
+        save_checkpoint(folder, self.captioner.own_weights(), self.captioner.config, in_float32)
 
     def finish(self, folder: Path) -> Figures:
         self._load(folder)

@@ -8,8 +8,8 @@ from safetensors.torch import save
 from torch import Tensor
 from transformers import PreTrainedConfig
 
-from ..files.atomic import atomic_path
 from ..scoring.heads import WEIGHTS_FILE
+from ..storage.atomic import atomic_path
 
 
 def save_checkpoint(

@@ -5,12 +5,14 @@ from typing import Any
 
 import torch
 
-from ..configuration import ImaginationConfig, scorer_fields
+from ..backbones.backbone import Backbone
+from ..configuration import ImaginationConfig, aptness_fields, scorer_fields
 from ..decoders.adapted import AdaptedDecoders
 from ..decoders.paper.decoders import PaperDecoders
 from ..decoders.trained import TrainedDecoders
-from ..loading import load_captioner, load_scorer_heads
+from ..loading import is_aptness_judge, load_aptness_network, load_captioner, load_scorer_heads
 from ..modeling import ImaginationModel
+from ..presets import find_scorer
 from .captioner_pool import Pool
 from .captioner_settings import CaptionerSettings
 
@@ -24,23 +26,38 @@ def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -
     if settings.decoding and settings.decoding != fields["decoding"]:
         fields |= _decoding_fields(settings, settings.decoding)
     if settings.new_scorer:
-        heads = load_scorer_heads(settings.new_scorer)
-        fields |= scorer_fields(heads.config)
-        weights = {name: weight for name, weight in weights.items() if not name.startswith("heads.")}
-        weights |= heads.state_dict(prefix="heads.")
+        weights = {
+            name: weight for name, weight in weights.items() if not name.startswith(("heads.", "aptness."))
+        }
+        _take_scorer(settings.new_scorer, fields, weights)
         if settings.needs_new_projector:
-            fields |= AdaptedDecoders.projector_fields(heads.config.backbone)
+            fields |= AdaptedDecoders.projector_fields(
+                Backbone(fields["dual_encoder"], fields["dual_encoder_revision"])
+            )
     if settings.train_tower:
         PaperDecoders.take_over_tower(fields, weights)
 
     fields["dtype"] = dtype
-    captioner = ImaginationModel(ImaginationConfig(**fields))
+    config = ImaginationConfig(**fields)
+    bank_folder = Backbone(find_scorer(settings.new_scorer or settings.start_from)).fetch()
+    captioner = ImaginationModel(config, bank_folder)
     captioner.config.dtype = torch.float32  # the dtype of our own weights, which is what a checkpoint stores
     captioner.load_state_dict(weights, strict=False)
     assert isinstance(captioner.decoders, TrainedDecoders)
     if not settings.start_from:
         captioner.decoders.initialise(captions)
     return captioner
+
+
+def _take_scorer(name: str, fields: dict[str, Any], weights: dict[str, Any]) -> None:
+    if is_aptness_judge(name):
+        network, _ = load_aptness_network(name)
+        fields |= aptness_fields(network.config)
+        weights |= network.state_dict(prefix="aptness.")
+    else:
+        heads = load_scorer_heads(name)
+        fields |= scorer_fields(heads.config)
+        weights |= heads.state_dict(prefix="heads.")
 
 
 def _fresh(settings: CaptionerSettings, captions: list[str]) -> dict[str, Any]:

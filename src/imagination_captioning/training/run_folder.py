@@ -16,8 +16,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from ..files.atomic import atomic_path
-from ..files.text_files import read_json
+from ..likenesses.bank import BANK_FILES
+from ..storage.atomic import atomic_path
+from ..storage.text_files import read_json
 
 # Version 2 changed no field, but the meaning of some settings: see `TrainingSettings.as_in_version_1`.
 FORMAT_VERSION = 2
@@ -104,7 +105,11 @@ class RunFolder:
             return
         stored = self._stored_record().get("identity")
         if stored is None:
-            if taken := [name for name in (*_MODEL_FILES, self._record.name) if (self.path / name).exists()]:
+            if taken := [
+                name
+                for name in (*_MODEL_FILES, *BANK_FILES, self._record.name)
+                if (self.path / name).exists()
+            ]:
                 raise FileExistsError(f"{self.path / taken[0]} exists. Pass --overwrite to replace it.")
             return
         # Once the identity is complete, an optional setting that only the stored run has also counts.

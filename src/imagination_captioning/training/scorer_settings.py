@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..settings import check_choice
+from .aptness.settings import RECIPE as APTNESS
 from .settings import TrainingSettings
 
 SHAPE_SETTINGS = ("dual_encoder", "heads", "hidden_size", "residual", "token_states")
@@ -73,7 +74,9 @@ class ScorerSettings(TrainingSettings):
     @classmethod
     def _defaults_for(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         recipe = given.get("recipe", cls.recipe)
-        check_choice("recipe", recipe, tuple(RECIPES))
+        if recipe == APTNESS:
+            raise ValueError(f"The recipe {APTNESS} trains a judge: use train_aptness and AptnessSettings.")
+        check_choice("recipe", recipe, (*RECIPES, APTNESS))
         if given.get("start_from") and (clashes := [name for name in SHAPE_SETTINGS if name in given]):
             raise ValueError(f"{clashes[0]} cannot be set: the scorer to start from has settled it.")
         return RECIPES[recipe]

@@ -12,9 +12,9 @@ from typing import Any, ClassVar, Self, get_args, get_origin
 import yaml
 
 from ..features.feature_cache import DTYPES
-from ..files.tables import column_key
-from ..files.text_files import read_lines
 from ..settings import check_choice, check_number
+from ..storage.tables import column_key
+from ..storage.text_files import read_lines
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,11 @@ class TrainingSettings:
             except ValueError as error:
                 raise ValueError(f"{origin}{name} should be {error}, not {value!r:.60}.") from None
         return typed
+
+
+def stated_recipe(file: Path | None, flag: str | None) -> object:
+    """Return the recipe that the flag or the config file names, which decides what the other settings are."""
+    return flag or (_read_config(file).get("recipe") if file else None)
 
 
 def _as_type(value: Any, kind: Any) -> Any:

@@ -59,6 +59,12 @@ def caption(
     subject: Annotated[
         str | None, _writing('Start the simile with these words, such as "The clouds".')
     ] = None,
+    topic: Annotated[
+        str | None, _writing('Prefer comparisons that have to do with these words, such as "food".')
+    ] = None,
+    likenesses: Annotated[
+        Path | None, _writing("A table of your own likenesses, with the columns subject and comparison.")
+    ] = None,
     num_candidates: Annotated[
         int | None, _writing("The number of captions to sample and rank by score. 1 is greedy decoding.")
     ] = None,
@@ -106,6 +112,8 @@ def caption(
         "style": style,
         "threshold": threshold,
         "subject": subject,
+        "topic": topic,
+        "likenesses": likenesses,
         "num_candidates": num_candidates,
         "num_return_sequences": num_return_sequences,
         "seed": seed,

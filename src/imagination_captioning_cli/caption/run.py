@@ -10,6 +10,7 @@ from imagination_captioning import ImageError, ImaginationConfig, ImaginationMod
 from imagination_captioning.backbones.batches import batched
 from imagination_captioning.files.caption_journal import Journal, run_id
 from imagination_captioning.files.caption_writers import text_file_of, write_text_file
+from imagination_captioning.likenesses.table import read_likenesses
 from imagination_captioning.pictures.finding import find_images
 from imagination_captioning.pictures.prefetch import around_errors, or_error, prefetched
 from imagination_captioning.pipeline import MAX_BATCH_SIZE
@@ -28,7 +29,9 @@ class CaptionRun:
         self, paths: list[Path], output: Output, parameters: dict[str, Any], batch_size: int, ranks: Ranks
     ) -> None:
         """Validate everything that does not need the model, which is slow to load."""
-        Settings.resolve(ImaginationConfig(), **parameters)
+        # A model with a bank takes the most parameters. The real model has its say once it is loaded.
+        if table := Settings.resolve(ImaginationConfig(scorer_kind="aptness"), **parameters).table:
+            read_likenesses(table)
         check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
         self._paths, self._output, self._parameters = paths, output, parameters
         self._ranks, self._batch_size = ranks, batch_size * ranks.count

@@ -51,6 +51,7 @@ class CaptionTable:
 
 def _both(caption: Caption) -> Text:
     texts = (text for text in (caption["literal"], caption["imaginative"]) if text)
-    return Text("\n").join(
+    lines = Text("\n").join(
         Text(printable(text), "" if text == caption["generated_text"] else "dim") for text in texts
     )
+    return lines.append(f" {printable(caption['reason'])}", "dim italic") if caption["reason"] else lines

@@ -4,7 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from ...files.folder import Folder
-from ...files.tables import read_table
+from ...storage.tables import read_table
 from ...terms import RESEARCH_ONLY
 from ...text.similes import is_imaginative
 from ...text.words import split_words

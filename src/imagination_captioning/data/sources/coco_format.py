@@ -7,7 +7,7 @@ from typing import Any
 
 from ...files.caption_reading_json import describes_the_photo
 from ...files.folder import Folder
-from ...files.text_files import read_json
+from ...storage.text_files import read_json
 from ...terms import OPEN, THIRD_PARTY
 from ..records import CaptionedImage
 from ..splits import split_named

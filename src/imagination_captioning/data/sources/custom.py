@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from ...files.folder import Folder
-from ...files.tables import IMAGE_COLUMN, MissingColumnError, Row, read_table
 from ...presets import ASSETS
+from ...storage.tables import IMAGE_COLUMN, MissingColumnError, Row, read_table
 from ...terms import OPEN
 from ..records import CaptionedImage
 from ..splits import SPLITS_FILE, split_in, split_named

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...files.flickr_captions import read_flickr_captions
 from ...files.folder import Folder
-from ...files.text_files import read_lines
+from ...storage.text_files import read_lines
 from ...terms import RESEARCH_ONLY
 from ..records import CaptionedImage
 from ..splits import split_named

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...files.folder import Folder
-from ...files.text_files import read_lines
 from ...presets import ASSETS
+from ...storage.text_files import read_lines
 from ...terms import OPEN
 from ..records import Caption, CaptionedImage
 from .source import Source

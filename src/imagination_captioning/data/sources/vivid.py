@@ -7,8 +7,8 @@ import json
 from pathlib import Path
 
 from ...files.folder import Folder
-from ...files.text_files import read_lines
 from ...presets import ASSETS
+from ...storage.text_files import read_lines
 from ...terms import RESEARCH_ONLY
 from ..records import CaptionedImage
 from .artemis import find_painting

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...files.caption_matching import Names, match_images
 from ...files.caption_reading import Caption, read_captions
-from ...files.tables import MissingColumnError
 from ...metrics.inputs import checked_captions
+from ...storage.tables import MissingColumnError
 
 
 @dataclass(frozen=True)

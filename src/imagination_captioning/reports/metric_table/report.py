@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...files.atomic import atomic_path
 from ...files.caption_writers import open_output
+from ...storage.atomic import atomic_path
 from ..text_tables import TextTable, markdown_table
 from .figures import MEASURES
 

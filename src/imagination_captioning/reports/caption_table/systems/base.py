@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ....backbones.progress import Track
 from ....data.spec import DataSpec
 from ....features.feature_cache import cache_folder, image_key
-from ....files.atomic import atomic_path
+from ....storage.atomic import atomic_path
 from ..references import Referenced
 
 # An image's "generated_text", and its "literal" and "imaginative" captions if a style can be forced.

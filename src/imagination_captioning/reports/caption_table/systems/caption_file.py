@@ -8,7 +8,7 @@ from pathlib import Path
 from ....data.spec import DataSpec
 from ....files.caption_matching import Names, match_images
 from ....files.caption_reading import BlankCaptionsError, read_captions
-from ....files.tables import MissingColumnError
+from ....storage.tables import MissingColumnError
 from ..comparison import Comparison
 from ..references import Referenced, draw_images
 from .base import Captions, System

@@ -55,8 +55,8 @@ class OwnCaptioner(System):
         yield from free.values()
 
     def _caption(self, paths: list[str], style: str) -> Iterator[Captions]:
-        subject = None if style == "literal" else self._settings.subject
-        settings = replace(self._settings, style=style, subject=subject)
+        unsteered: dict[str, Any] = {"subject": None, "topic": None} if style == "literal" else {}
+        settings = replace(self._settings, style=style, **unsteered)
         results = (
             self._encoded.caption(paths, settings) if self._uses_cache else self._from_files(paths, settings)
         )

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imagination_captioning.files.tables import read_table
-from imagination_captioning.files.text_files import read_json
+from imagination_captioning.storage.tables import read_table
+from imagination_captioning.storage.text_files import read_json
 
 COLUMNS = {"picture": ("image", "file_name"), "caption": ("caption", "text")}
 PAIRS = [("café.jpg", "A cat, asleep"), ("b.jpg", "A dog")]

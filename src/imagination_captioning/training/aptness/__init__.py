@@ -1,0 +1,1 @@
+"""Train the aptness judge on graded similes: `imagine train scorer --recipe aptness`."""

@@ -92,6 +92,11 @@ def tiny_clip(made_once):
 
 
 @pytest.fixture(scope="session")
+def tiny_sentences(made_once):
+    return Backbone(str(made_once("sentences", save_tiny_sentence_encoder)))
+
+
+@pytest.fixture(scope="session")
 def tiny_checkpoint(tmp_path_factory, tiny_trunk, tiny_siglip):
     """The folder of a saved captioner on the tiny backbones."""
     config = ImaginationConfig(
@@ -165,12 +170,12 @@ def tiny_captioner(made_once, captioner_settings):
 
 
 @pytest.fixture(scope="session")
-def judge_settings(made_once, tiny_settings):
+def judge_settings(made_once, tiny_settings, tiny_sentences):
     """Settings for `imagine train scorer --recipe aptness`, all but the output."""
     tables = made_once("tables", save_tables)
     return {name: tiny_settings[name] for name in ("data", "cache", "cpu", "dual_encoder")} | {
         "recipe": "aptness",
-        "sentence_encoder": str(made_once("sentences", save_tiny_sentence_encoder)),
+        "sentence_encoder": tiny_sentences.name,
         "grades": str(tables / "grades.csv"),
         "likenesses": str(tables / "likenesses.csv"),
         "max_steps": 60,

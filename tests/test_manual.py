@@ -145,10 +145,10 @@ def patch():
 
 
 @pytest.fixture(scope="module")
-def offline(patch, tmp_path_factory, tiny_trunk, tiny_siglip, tiny_clip):
+def offline(patch, tmp_path_factory, tiny_trunk, tiny_siglip, tiny_clip, tiny_sentences):
     """Caches of our own, since the tiny backbones go by the real ones' names, and no way off the machine."""
     home = tmp_path_factory.mktemp("home")
-    hub = save_hub_cache(home / "hub", tiny_trunk, tiny_siglip, tiny_clip)
+    hub = save_hub_cache(home / "hub", tiny_trunk, tiny_siglip, tiny_clip, tiny_sentences)
     patch.setattr(constants, "HF_HUB_CACHE", str(hub))
     for module in ("utils._cache_assets", "constants"):  # the first copies it from the second on import
         patch.setattr(f"huggingface_hub.{module}.HF_ASSETS_CACHE", str(home / "assets"))
@@ -191,14 +191,19 @@ def hurried(patch):
 
 
 @pytest.fixture(scope="module")
-def tiny_presets(patch, offline, hurried, tmp_path_factory, tiny_checkpoint, tiny_scorer):
+def tiny_presets(patch, offline, hurried, tmp_path_factory, tiny_checkpoint, tiny_scorer, tiny_judge):
     assets = tmp_path_factory.mktemp("assets")
     shutil.copytree(presets.ASSETS / "samples", assets / "samples")
     patch.setattr(presets, "ASSETS", assets)
     save_on_hub_ids(tiny_checkpoint, Path(presets.preset("zero-shot")), max_caption_tokens=CAPTION_TOKENS)
     save_on_hub_ids(tiny_scorer, Path(presets.find_scorer(None)))
-    for name, flags in (("default", "--scorer zero-shot"), ("artemis", "--scorer cscorer --encoders 2")):
-        run(Command(["imagine", "train", "captioner", *flags.split(), "--output", presets.preset(name)], {}))
+    save_on_hub_ids(tiny_judge, assets / "judge")
+    for name, flags in (("default", [str(assets / "judge")]), ("artemis", ["cscorer", "--encoders", "2"])):
+        run(
+            Command(
+                ["imagine", "train", "captioner", "--scorer", *flags, "--output", presets.preset(name)], {}
+            )
+        )
     patch.setitem(
         PIPELINE_REGISTRY.supported_tasks[TASK]["default"], "model", (presets.preset("default"), None)
     )

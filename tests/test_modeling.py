@@ -68,11 +68,11 @@ def test_the_preset_names_its_backbones_by_commit():
     assert (stored["trunk"], stored["trunk_revision"]) == SMOLVLM
     assert (stored["dual_encoder"], stored["dual_encoder_revision"]) == SIGLIP
     defaults = ImaginationConfig(terms="apache-2.0")
-    assert all(stored[name] == getattr(defaults, name) for name in ImaginationConfig.__annotations__)
+    assert all(stored.get(name) == getattr(defaults, name) for name in ImaginationConfig.__annotations__)
 
 
 def test_the_shipped_weights_are_small_and_say_their_terms():
-    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 35_000_000
+    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 45_000_000
     assert "non-commercial research only" in Path(preset("artemis"), "README.md").read_text()
     assert "license: apache-2.0" in Path(preset("default"), "README.md").read_text()
 
@@ -82,7 +82,7 @@ def test_an_unknown_preset_names_the_known_ones():
         preset("one-shot")
 
 
-@pytest.mark.parametrize("change", [{"format_version": 3}, {"decoder_kind": "telepathic"}])
+@pytest.mark.parametrize("change", [{"format_version": 4}, {"decoder_kind": "telepathic"}])
 def test_a_newer_checkpoint_is_refused(tiny_checkpoint, tmp_path, change):
     stored = json.loads(Path(tiny_checkpoint, "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(stored | change))

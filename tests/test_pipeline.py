@@ -30,7 +30,7 @@ def one_by_one(tiny_pipeline):
 
 def test_an_image_gives_one_dict_with_the_documented_keys(tiny_pipeline):
     (result,) = tiny_pipeline(IMAGE)
-    assert list(result) == ["generated_text", "style", "literal", "imaginative", "score", "simile"]
+    assert list(result) == ["generated_text", "style", "literal", "imaginative", "score", "simile", "reason"]
     assert_sound_result(result)
 
 

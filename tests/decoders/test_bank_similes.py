@@ -2,12 +2,18 @@ import csv
 import json
 
 import pytest
+import torch
 from commands import error_of, succeeds
 from judge_data import APT
 from transformers import pipeline
 
+from imagination_captioning.decoders.alternatives import varied
+from imagination_captioning.decoders.bank_similes import BankSimiles
+from imagination_captioning.decoders.base import Candidates
 from imagination_captioning.decoders.openings import opening_of
 from imagination_captioning.metrics.simile_aptness import simile_aptness
+from imagination_captioning.scoring.aptness.claims import Claim
+from imagination_captioning.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -104,3 +110,23 @@ def test_a_saved_model_carries_its_bank(captioner, cat, tmp_path):
 )
 def test_an_opening_ends_where_a_thing_may_follow(text, opening):
     assert opening_of(text) == opening
+
+
+def test_new_subjects_come_before_new_comparisons_and_those_before_repeats():
+    pairs = [("cat", "wool"), ("dog", "soft wool"), ("cat", "lace"), ("sky", "a fleece"), ("cow", "a map")]
+    subjects, comparisons = torch.eye(5)[[0, 1, 0, 2, 3]], torch.eye(5)[[0, 1, 2, 0, 3]]
+    assert list(varied(range(5), [Claim(*pair) for pair in pairs], subjects, comparisons)) == [0, 4, 2, 1, 3]
+
+
+def test_what_the_literal_caption_names_is_no_comparison_and_a_person_is_no_ape(captioner, cat, lay_out):
+    def offered(literal, **parameters):
+        model = captioner.model
+        settings = Settings.resolve(model.config, num_return_sequences=64, **parameters)
+        (image,) = model.encode([model.prepare(cat)], settings)
+        similes = BankSimiles(model.scorer, settings).best(image.embedding, Candidates([literal], []))
+        return " ".join(simile.text for simile in similes)
+
+    assert "a drum" in offered("A cat.") and "a drum" not in offered("A cat on two drums.")
+    table = lay_out({"own.csv": "subject,comparison\ngorilla's back,a boulder"}) / "own.csv"
+    assert "gorilla" in offered("A cat.", likenesses=table)
+    assert "gorilla" not in offered("A man.", likenesses=table)

@@ -11,7 +11,7 @@ from scorer_data import THINGS, save_image
 from tiny_backbones import LAYERS, has_stock_image_processor, make_tokenizer
 from tokenizers import processors
 
-from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
+from imagination_captioning.backbones.backbone import MINILM, SIGLIP, SMOLVLM, Backbone
 from imagination_captioning.metrics.bertscore import ROBERTA, ROBERTA_LAYER
 from imagination_captioning.presets import ASSETS
 from imagination_captioning.reports.metric_table import Trials
@@ -40,6 +40,9 @@ def save_files(folder):
     for name in ("sat", "ofa"):
         rows = [{"image_id": painting, "caption": "A red painting."} for painting in _vivid_names("artemis")]
         _write(folder / f"{name}.json", json.dumps(rows))
+    _table(folder / "mine.csv", [("subject", "comparison", "quality"), ("red cat", "a loaf", "round")])
+    graded = [(f"{number}.jpg", _captions(number)[0], number % 3) for number in range(len(_SPLITS))]
+    _table(folder / "grades.csv", [("image", "simile", "grade"), *graded])
     _write(folder / "scorer.yaml", "data: custom:my-pictures/\nhidden_size: 32\n")
 
     pairs = folder / "umic.jsonl"
@@ -50,9 +53,9 @@ def save_files(folder):
     return folder
 
 
-def save_hub_cache(cache, trunk, siglip, clip):
+def save_hub_cache(cache, trunk, siglip, clip, sentences):
     """A Hugging Face cache in which each backbone that the manual uses is a tiny one."""
-    for backbone, tiny in ((SMOLVLM, trunk), (SIGLIP, siglip), (CLIP, clip)):
+    for backbone, tiny in ((SMOLVLM, trunk), (SIGLIP, siglip), (CLIP, clip), (MINILM, sentences)):
         shutil.copytree(tiny.name, _snapshot(cache, backbone), dirs_exist_ok=True)
     if has_stock_image_processor():
         _add_chat_processor(_snapshot(cache, SMOLVLM))
@@ -64,7 +67,7 @@ def save_on_hub_ids(model, folder, **changes):
     """A copy of a tiny model that names its backbones as ours do."""
     file = shutil.copytree(model, folder) / "config.json"
     config = json.loads(file.read_text()) | changes
-    for field, backbone in (("trunk", SMOLVLM), ("dual_encoder", SIGLIP)):
+    for field, backbone in (("trunk", SMOLVLM), ("dual_encoder", SIGLIP), ("sentence_encoder", MINILM)):
         if field in config:
             config |= {field: backbone.name, f"{field}_revision": backbone.revision}
     file.write_text(json.dumps(config))

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from .backbone import Backbone, quiet_loading
+from .linears import swap_linears
 from .memory import load_stock
 
 _MAX_TOKENS = 64
@@ -20,6 +21,7 @@ class SentenceEncoder(nn.Module):
     def __init__(self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast) -> None:
         super().__init__()
         self.model, self.tokenizer = model, tokenizer
+        swap_linears(model)
         self.requires_grad_(False).eval()
 
     @classmethod

@@ -20,3 +20,8 @@ def opening_of(text: str) -> str | None:
     if not WORD.search(text[:start]) or takes_a_clause(keyword) or keyword.endswith("likely"):
         return None
     return text[:end] + " of" * keyword.endswith(" me")
+
+
+def before_keyword(opening: str) -> str:
+    start, _ = find_keyword(opening) or (0, 0)
+    return opening[:start]

@@ -23,6 +23,7 @@ class Sighting(NamedTuple):
     image: Tensor  # [width]
     matches: Tensor  # [subjects]: cosines, corrected for hubness
     usable: Tensor  # [likenesses]: a mask
+    is_left: Tensor  # [subjects]: whether any of its likenesses is usable
 
     def best(self, count: int) -> Tensor:
         return self.matches.topk(min(count, len(self.matches))).indices
@@ -40,14 +41,15 @@ class Search:
         matches = corrected(bank.appearances.dot(image[None])[:, 0], self._hubness)
         usable = bank.not_written_for(image_id)
         is_left = torch.zeros_like(matches, dtype=torch.bool).index_fill(0, bank.subject_of[usable], True)
-        return Sighting(image, matches.where(is_left, matches.median()), usable)
+        return Sighting(image, matches.where(is_left, matches.median()), usable, is_left)
 
     def hubness(self, appearances: Tensor) -> Tensor:
         return _nearest(appearances @ self.landmarks.T).mean(1)
 
-    def nearest_subjects(self, meanings: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    def nearest_subjects(self, sighting: Sighting, meanings: Tensor, count: int) -> tuple[Tensor, Tensor]:
         """Return the cosines and the numbers of the subjects nearest to each meaning: `[meanings, count]`."""
-        return (meanings @ self.subject_meanings.T).topk(min(count, len(self.bank.subjects)))
+        cosines = (meanings @ self.subject_meanings.T) * sighting.is_left
+        return cosines.topk(min(count, len(self.bank.subjects)))
 
     def meanings(self, phrases: Sequence[str]) -> Tensor:
         """Return each phrase's meaning as a unit vector, from the bank if it is there."""

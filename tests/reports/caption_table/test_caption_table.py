@@ -7,7 +7,7 @@ from transformers import pipeline
 from typer.testing import CliRunner
 
 from imagination_captioning.backbones.linears import can_pack
-from imagination_captioning.decoders.base import Candidates, Decoders
+from imagination_captioning.decoders.base import Decoders, ScoredSimile
 from imagination_captioning.metrics.diversity import training_wordings
 from imagination_captioning.reports.caption_table.figures import recall_at_5, text_figures
 from imagination_captioning.selector import Proposal, select
@@ -44,7 +44,7 @@ def test_the_figures_of_captions_counted_by_hand(tiny_pipeline):
     ]
     settings = Settings.resolve(tiny_pipeline.model.config)
     results = [
-        select(Proposal(Candidates([plain], [simile]), [score]), settings)[0]
+        select(Proposal([plain], [ScoredSimile(simile, score)]), settings)[0]
         for plain, simile, score in written
     ]
     references = [["A dog on a mat.", "It looks like snow"], ["A cat"], ["A sink"], ["Two boys"]]

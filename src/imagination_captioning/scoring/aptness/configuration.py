@@ -24,7 +24,7 @@ class AptnessConfig(PreTrainedConfig):
     width: int = 768  # of an image's embedding
     meaning_width: int = 384  # of a phrase's
     landmarks: int = 256
-    hidden_size: int = 64
+    hidden_size: int = 128
     dropout: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:

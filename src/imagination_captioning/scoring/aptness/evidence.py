@@ -14,6 +14,7 @@ from ...likenesses.search import Search, Sighting, corrected
 from ...text.lexicon import FIGURES, QUALITIES
 from ...text.noun_phrases import content_words, head_noun
 from ...text.words import singular
+from .claims import Claim
 
 # A trained judge depends on these, and on the order of the measures below.
 _SEEN_SUBJECTS = 200  # the image's best matches, which stand for what it shows
@@ -24,20 +25,13 @@ _SAME = 0.9999  # a cosine above this is of a text with itself
 MEASURES = 52
 
 
-class Claim(NamedTuple):
-    """A simile without its wording: that `subject` looks like `comparison`."""
-
-    subject: str
-    comparison: str
-    is_action: bool = False  # as in "runs as if it were flying"
-
-
 class Evidence(NamedTuple):
     """The judge's inputs, with a row for each claim."""
 
     measures: Tensor  # [claims, MEASURES]
     meanings: Tensor  # [claims, 2, meaning width]: of the subject and of the comparison
-    image: Tensor  # [claims, width]
+    appearances: Tensor  # [claims, width]: of the subject, less the mean of all subjects
+    image: Tensor  # [claims, width]: less the mean of the landmarks
 
 
 def gather_evidence(search: Search, sighting: Sighting, claims: Sequence[Claim]) -> Evidence:
@@ -45,11 +39,12 @@ def gather_evidence(search: Search, sighting: Sighting, claims: Sequence[Claim])
     owners = torch.tensor([subjects.index(claim.subject) for claim in claims])
     meanings = search.meanings([*subjects, *(claim.comparison for claim in claims)])
     subject, comparison = meanings[: len(subjects)], meanings[len(subjects) :]
+    appearances = search.appearances(subjects)
     view = _View(search, sighting)
-    nearness, neighbours = search.nearest_subjects(subject, _NEIGHBOURS)
+    nearness, neighbours = search.nearest_subjects(sighting, subject, _NEIGHBOURS)
 
     measures = [
-        view.presence(subjects, subject, nearness, neighbours)[owners],
+        view.presence(appearances, subject, nearness, neighbours)[owners],
         view.words([claim.subject for claim in claims]),
         view.words([claim.comparison for claim in claims])[:, :6],
         view.echoes(comparison),
@@ -60,7 +55,8 @@ def gather_evidence(search: Search, sighting: Sighting, claims: Sequence[Claim])
     return Evidence(
         torch.cat(measures, 1),
         search.bank.meanings.widened(torch.stack([subject[owners], comparison], 1)),
-        sighting.image.expand(len(claims), -1),
+        appearances[owners] - search.bank.appearances.mean,
+        (sighting.image - search.landmarks.mean(0)).expand(len(claims), -1),
     )
 
 
@@ -79,10 +75,9 @@ class _View:
         best, mean, share = by_word.T
         self.by_word = torch.stack([best - best.max(), mean, (share + 1e-4).log()], 1)
 
-    def presence(self, subjects: list[str], meanings: Tensor, nearness: Tensor, neighbours: Tensor) -> Tensor:
+    def presence(self, appearances: Tensor, meanings: Tensor, nearness: Tensor, neighbours: Tensor) -> Tensor:
         """Measure whether each subject is in the image."""
         image, matches, landmarks = self.sighting.image, self.sighting.matches, self.search.landmarks
-        appearances = self.search.appearances(subjects)
         cosines, hubness = appearances @ image, self.search.hubness(appearances)
         own = corrected(cosines, hubness)
         similar_images = (landmarks @ image / 0.03).softmax(0) @ landmarks

@@ -1,6 +1,5 @@
 """The aptness judge: it reads a simile as a claim, gathers evidence from the bank, and weighs it."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -14,18 +13,11 @@ from ...backbones.progress import Track, untracked
 from ...likenesses.bank import Bank
 from ...likenesses.search import Search, Sighting
 from ...likenesses.table import Likeness, read_likenesses
-from ...text.anomalies import find_anomalies
-from ...text.comparisons import is_insulting
-from ...text.noun_phrases import without_article
-from ...text.similes import Simile, split_simile, takes_a_clause
-from ...text.words import WORD
 from ..judge import FeatureSource, Judge
-from .evidence import Claim, gather_evidence
+from .claims import Claim, sound_claim
+from .evidence import gather_evidence
 from .network import GOOD, PASSABLE, AptnessNetwork
 
-# People also make similes without the paper's keywords: "stands like a tower", "as white as snow".
-_OTHER_KEYWORD = re.compile(r"\s(like|resembles|reminiscent of|as \w+ as)\s", re.IGNORECASE)
-_LINKING_VERB = re.compile(r" (that |which )?(is|are|was|were)$")
 _CLAIMS_AT_ONCE = 256
 
 
@@ -74,17 +66,3 @@ class AptnessJudge(Judge):
             logits = self.weigh(self.search, sighting, [claims[index] for index in indices])
             probabilities[indices] = logits.double().sigmoid()
         return {"score": probabilities[:, GOOD], "passable": probabilities[:, [GOOD, PASSABLE]].amax(1)}
-
-
-def sound_claim(text: str) -> Claim | None:
-    """Return what a simile claims, or None if it cannot be good: it is no simile, is broken, or is unkind."""
-    text = " ".join(text.split())
-    simile = split_simile(text)
-    if simile is None and (keyword := _OTHER_KEYWORD.search(text)):
-        simile = Simile(text[: keyword.start()], "like", text[keyword.end() :].rstrip(".!? "))
-    if simile is None or not (WORD.search(simile.subject) and WORD.search(simile.comparison)):
-        return None
-    if is_insulting(simile.subject, simile.comparison) or find_anomalies(text):
-        return None
-    subject = _LINKING_VERB.sub("", without_article(simile.subject.lower().rstrip(", ")))
-    return Claim(subject, simile.comparison.lower().removeprefix("of "), takes_a_clause(simile.keyword))

@@ -20,8 +20,9 @@ class AptnessNetwork(nn.Module):
         self.spreads = nn.Parameter(torch.ones(MEASURES), requires_grad=False)
 
         self.from_measures = nn.Linear(MEASURES, config.hidden_size)
-        self.from_meanings = nn.Linear(2 * config.meaning_width, config.hidden_size, bias=False)
-        self.from_image = nn.Linear(config.width, config.hidden_size, bias=False)
+        self.from_vectors = nn.Linear(
+            2 * (config.meaning_width + config.width), config.hidden_size, bias=False
+        )
         self.dropout = nn.Dropout(config.dropout)
         self.verdict = nn.Sequential(nn.GELU(), nn.Dropout(config.dropout), nn.Linear(config.hidden_size, 2))
 
@@ -33,6 +34,7 @@ class AptnessNetwork(nn.Module):
 
     def forward(self, evidence: Evidence) -> Tensor:
         """Return the logits that each simile is good, and that it is at least passable: `[claims, 2]`."""
-        measures, meanings, image = (each.to(self.centres) for each in evidence)
+        measures, meanings, appearances, image = (each.to(self.centres) for each in evidence)
         hidden = self.from_measures((measures - self.centres) / self.spreads)
-        return self.verdict(hidden + self.from_meanings(self.dropout(meanings.flatten(1))))
+        vectors = torch.cat([meanings.flatten(1), appearances, image], 1)
+        return self.verdict(hidden + self.from_vectors(self.dropout(vectors)))

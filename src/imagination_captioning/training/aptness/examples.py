@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from ...backbones.progress import Track
-from ...data.grades import OPEN_GRADES, read_grades
+from ...data.grades import OPEN_GRADES, Graded, read_grades
 from ...data.spec import DataSpec
 from ...data.splits import PAPER_SEED, seeded_uniform
 from ...files.folder import Folder
 from ...likenesses.search import Search
-from ...scoring.aptness.evidence import Claim, Evidence, gather_evidence
-from ...scoring.aptness.judge import sound_claim
+from ...scoring.aptness.claims import Claim, sound_claim
+from ...scoring.aptness.evidence import Evidence, gather_evidence
 from .settings import AptnessSettings
 
 _HELD_OUT_SHARE = 0.1
@@ -53,24 +53,23 @@ class Examples(NamedTuple):
 def graded_images(settings: AptnessSettings) -> list[GradedImage]:
     """Return the images of the grades, without the similes that the judge gives 0 by rule."""
     table = Path(settings.grades).expanduser() if settings.grades else OPEN_GRADES
-    graded: dict[str, list[tuple[Claim, int]]] = defaultdict(list)
-    for image, simile, grade in read_grades(table):
-        if claim := sound_claim(simile):
-            graded[image].append((claim, grade))
+    graded: dict[str, list[Graded]] = defaultdict(list)
+    for row in read_grades(table):
+        graded[row.image].append(row)
 
     specs = map(DataSpec.parse, settings.data)
     folders = [Folder(Path(spec.data_dir).expanduser()) for spec in specs if spec.data_dir]
     images = [
-        GradedImage(name, path, [claim for claim, _ in own], [grade for _, grade in own])
-        for name, own in graded.items()
+        _graded_image(name, path, rows)
+        for name, rows in graded.items()
         if (path := next(filter(None, (folder.find_image(name) for folder in folders)), None))
     ]
     if not images:
         config = "custom" if settings.grades else "open"
-        raise ValueError(f"{table}: none of its similes' images was found. Give --data {config}:DIR.")
+        raise ValueError(f"{table}: none of its images was found. Give --data {config}:DIR.")
     if len(images) < len(graded):
         warnings.warn(f"{table}: {len(graded) - len(images):,} of its images were not found.", stacklevel=1)
-    return images
+    return [image for image in images if image.claims]
 
 
 def hold_out(images: Sequence[GradedImage]) -> tuple[list[GradedImage], list[GradedImage]]:
@@ -78,3 +77,8 @@ def hold_out(images: Sequence[GradedImage]) -> tuple[list[GradedImage], list[Gra
     shuffled = sorted(images, key=lambda image: seeded_uniform(f"held out:{image.image_id}", PAPER_SEED))
     count = max(1, int(_HELD_OUT_SHARE * len(images)))
     return shuffled[count:], shuffled[:count]
+
+
+def _graded_image(name: str, path: str, rows: Sequence[Graded]) -> GradedImage:
+    sound = [(claim, row.grade) for row in rows if (claim := sound_claim(row.simile))]
+    return GradedImage(name, path, [claim for claim, _ in sound], [grade for _, grade in sound])

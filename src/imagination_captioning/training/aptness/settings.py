@@ -22,11 +22,12 @@ class AptnessSettings(TrainingSettings):
     dual_encoder: str | None = None
     sentence_encoder: str | None = None
     hidden_size: int = 128
-    dropout: float = 0.3
+    dropout: float = 0.4
 
-    epochs: int = 12
+    epochs: int = 20
+    batch_size: int = 256
     learning_rate: float = 3e-3
-    weight_decay: float = 0.1
+    weight_decay: float = 0.3
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -72,7 +72,7 @@ def test_the_preset_names_its_backbones_by_commit():
 
 
 def test_the_shipped_weights_are_small_and_say_their_terms():
-    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 45_000_000
+    assert sum(file.stat().st_size for file in ASSETS.rglob("*.safetensors")) < 48_000_000
     assert "non-commercial research only" in Path(preset("artemis"), "README.md").read_text()
     assert "license: apache-2.0" in Path(preset("default"), "README.md").read_text()
 

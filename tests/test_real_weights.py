@@ -18,7 +18,11 @@ from transformers import AutoModel, AutoProcessor, pipeline
 from imagination_captioning import preset, sample_pictures
 from imagination_captioning.backbones.backbone import SMOLVLM
 from imagination_captioning.backbones.linears import can_pack
+from imagination_captioning.data.grades import OPEN_GRADES, read_grades
+from imagination_captioning.likenesses.bank import Bank
+from imagination_captioning.likenesses.embedders import Embedders
 from imagination_captioning.metrics.cscorer import cscorer
+from imagination_captioning.metrics.simile_aptness import simile_aptness
 from imagination_captioning.pictures.images import load_image
 from imagination_captioning.presets import ASSETS
 from imagination_captioning.publishing.wheel import WHEEL_NAME, shipped_files, write_wheel
@@ -81,11 +85,43 @@ def test_the_default_names_the_main_thing(captions):
     assert "cat" in captions["cat"]["literal"]
     assert captions["coffee"]["literal"].startswith(("A cup of coffee", "A cup of espresso"))
     assert "cat" in captions["cat"]["simile"]["subject"]
+    assert captions["coffee"]["reason"].startswith("Both are ")
+
+
+def test_the_metric_gives_the_defaults_score_and_tells_good_similes_from_bad_ones(captions):
+    similes = [
+        captions["coffee"]["imaginative"],
+        "The espresso's foam looks like a pair of skis.",
+        "The cup of espresso looks like a cup of coffee.",
+        "The cup stands as if it were chasing a rabbit.",
+        "The poodle's curly coat looks like lamb's wool.",
+    ]
+    best, *bad = simile_aptness(similes, [IMAGES["coffee"]] * 5, device="cpu")["scores"]
+    assert best == pytest.approx(captions["coffee"]["score"], abs=1e-3)
+    assert best > 0.5 and max(bad) < 0.15
+
+
+def test_a_topic_and_a_users_table_steer_the_simile(captioner, lay_out):
+    (steered,) = captioner(IMAGES["gravel"], topic="birds' eggs", style="imaginative")
+    assert "egg" in steered["simile"]["comparison"]
+    rows = "subject,comparison\ncat's long whiskers,harp strings\nsteam train,a dragon"
+    (own,) = captioner(IMAGES["cat"], likenesses=lay_out({"own.csv": rows}) / "own.csv", style="imaginative")
+    assert own["imaginative"] == "The cat's long whiskers look like harp strings."
+
+
+def test_the_shipped_bank_has_all_its_vectors_and_was_written_for_training_images_only():
+    bank = Bank.in_folder(Path(preset("default")), Embedders(None, None))  # a missing vector would call one
+    rows = map(json.loads, (ASSETS / "open" / "captions.jsonl").read_text("utf-8").splitlines())
+    training = {row["image_id"] for row in rows if row["split"] == "train"}
+    assert len(bank.subjects) > 30_000
+    assert all(each.quality for each in bank.likenesses)
+    assert {each.source for each in bank.likenesses} <= {"", *training}
+    assert {each.image for each in read_grades(OPEN_GRADES)} <= training
 
 
 def test_the_default_has_one_image_encoder(captioner):
     weights = sum(weight.numel() for weight in captioner.model.parameters())
-    assert weights < 380e6  # SigLIP and the language model have 366 million, and the teacher 93 million more
+    assert weights < 405e6  # the three backbones have 389 million, and the teacher 93 million more
 
 
 def test_artemis_writes_what_it_always_has_and_scores_with_cscorer(artemis):
@@ -125,11 +161,11 @@ def test_int8_sees_what_float32_sees(captioner):
     assert "cat" in result["literal"]
 
 
-def test_the_score_tells_a_fitting_simile_from_a_stray_one(captioner):
+def test_the_cosine_tells_a_fitting_simile_from_a_stray_one(captioner):
     similes = ["The cat looks like a little tiger.", "The rocket looks like a giant pencil."]
     model = captioner.model
     for_cat, for_rocket = (
-        model.scorer(model.prepare(IMAGES[name]).scorer, similes) for name in ("cat", "rocket")
+        model.literal_scorer(model.prepare(IMAGES[name]).scorer, similes) for name in ("cat", "rocket")
     )
     assert for_cat[0] > 0.5 > for_cat[1]
     assert for_rocket[1] > 0.5 > for_rocket[0]
@@ -153,7 +189,7 @@ def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
     reloaded = AutoModel.from_pretrained(tmp_path, dtype="float32")
     inputs = reloaded.prepare(IMAGES["cat"]).trunk[None], torch.tensor([[330, 2644, 335]])
     assert torch.equal(reloaded(*inputs).logits, captioner.model(*inputs).logits)
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 35 * 2**20  # no backbone
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 55 * 2**20  # no backbone
 
 
 def test_an_exported_model_gives_the_same_captions_without_the_package(captions, tmp_path):

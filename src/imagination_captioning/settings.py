@@ -7,8 +7,10 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 from .configuration import ImaginationConfig
+from .decoders.openings import opening_of
 from .decoders.request import Request
 from .text.anomalies import never_ends, stutters
+from .text.similes import find_keyword
 from .text.words import WORD
 
 STYLES = ("auto", "literal", "imaginative")
@@ -29,7 +31,7 @@ class Settings(Request):
         chosen = {name: value for name, value in given.items() if value is not None}
         returned = chosen.get("num_return_sequences", 1)
         check_number("num_return_sequences", returned, 1, MAX_CANDIDATES, whole=True)
-        likenesses = chosen.get("likenesses", config.has_bank)
+        likenesses = chosen.get("likenesses", config.has_bank and not _wants_a_clause(chosen.get("subject")))
         if isinstance(likenesses, os.PathLike):
             chosen["likenesses"] = os.fspath(likenesses)
         # A bank supplies the alternatives, so that asking for more changes nothing about the first.
@@ -44,7 +46,7 @@ class Settings(Request):
             "guidance": config.guidance,
             "max_new_tokens": config.max_caption_tokens,
             "topic": None,
-            "likenesses": config.has_bank,
+            "likenesses": likenesses,
         }
         if unknown := sorted(given.keys() - defaults.keys()):
             raise ValueError(
@@ -75,7 +77,10 @@ class Settings(Request):
         if self.topic is not None:
             _check_words("topic", self.topic, "food", self.style)
             if not self.likenesses:
-                raise ValueError("topic needs a model with a bank of likenesses, such as default.")
+                raise ValueError(
+                    "topic needs a model with a bank of likenesses, such as default, and a subject that a "
+                    "thing can follow."
+                )
         if self.subject is not None:
             _check_subject(self.subject, self.style)
 
@@ -90,6 +95,11 @@ def check_number(name: str, value: Any, lowest: float, highest: float, whole: bo
     if not (is_number and lowest <= value <= highest):
         bounds = f" from {lowest} to {highest}" if highest < math.inf else ""
         raise ValueError(f"{name} must be a {'whole number' if whole else 'number'}{bounds}, not {value!r}.")
+
+
+def _wants_a_clause(subject: object) -> bool:
+    """Whether `subject` is like "The sky looks as if", which a bank's comparisons cannot follow."""
+    return isinstance(subject, str) and find_keyword(subject) is not None and opening_of(subject) is None
 
 
 def _check_words(name: str, words: object, example: str, style: str) -> None:

@@ -130,3 +130,12 @@ def test_what_the_literal_caption_names_is_no_comparison_and_a_person_is_no_ape(
     table = lay_out({"own.csv": "subject,comparison\ngorilla's back,a boulder"}) / "own.csv"
     assert "gorilla" in offered("A cat.", likenesses=table)
     assert "gorilla" not in offered("A man.", likenesses=table)
+
+
+@pytest.mark.parametrize(
+    "subject", ["The cat", "The cat looks like a", "The cat looks as if", "The man's skin"]
+)
+def test_any_subject_gets_as_many_similes_as_were_asked_for(captioner, cat, subject):
+    results = captioner(cat, subject=subject, num_return_sequences=30)
+    assert len(results) == 30
+    assert all(result["imaginative"].startswith(subject) for result in results)

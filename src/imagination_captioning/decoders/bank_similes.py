@@ -6,7 +6,7 @@ judge ranks them all.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import torch
@@ -17,7 +17,7 @@ from ..likenesses.table import Likeness
 from ..likenesses.topic import Topic
 from ..scoring.aptness.claims import Claim, bare_subject, sound_claim
 from ..scoring.aptness.judge import AptnessJudge
-from ..scoring.aptness.network import GOOD
+from ..scoring.aptness.network import GOOD, PASSABLE
 from ..text.comparisons import is_named_in, names_a_person
 from ..text.lexicon import INSULTS
 from ..text.noun_phrases import content_words, head_noun
@@ -28,10 +28,12 @@ from .request import Request
 
 _FOUND_SUBJECTS = 48
 _NEAREST_SUBJECTS = 6
-_WIDER_SEARCH = 8  # times as many subjects, when a subject or a topic rules most of them out
+_WIDER_SEARCH = 8  # times as many subjects, when a topic rules most of them out
 _OWN_SUBJECTS = 8  # from the user's table, however far down the image finds them
 
-_OWN_BONUS = 2.0  # added to the log-odds of a simile from the user's table, to rank it
+# The user vouches for their own comparisons, so those are ranked by their log-odds of being passable, which
+# mostly tell whether the subject is there, plus this.
+_OWN_BONUS = 1.5
 
 
 class Offer(NamedTuple):
@@ -51,27 +53,33 @@ class BankSimiles:
         self._bank = self._search.bank
         self._own = len(self._bank.likenesses) - len(judge.bank.likenesses)  # the user's come first
         self._topic = Topic(request.topic, self._search) if request.topic else None
-        self._breadth = _WIDER_SEARCH if request.subject or request.topic else 1
+        self._breadth = _WIDER_SEARCH if request.topic else 1
 
+    @torch.inference_mode()
     def best(self, image: Tensor, written: Candidates) -> list[ScoredSimile]:
         """Return the similes to offer for an image, best first, each with its probability of being good.
 
-        Nothing but the final cut depends on how many are asked for.
+        Nothing but the final cut depends on how many are asked for. They repeat if there are too few.
         """
         sighting = self._search.sight(image.to("cpu", torch.float32))
         offers, claims = self.candidates(sighting, written)
         if not offers:  # the user's subject leaves no sound simile
-            return [ScoredSimile(text, 0.0) for text in written.imaginative[:1]]
-        logits = self._judge.weigh(self._search, sighting, claims)[:, GOOD]
+            return [
+                ScoredSimile(text, 0.0) for text in written.imaginative
+            ] * self._request.num_return_sequences
+        logits = self._judge.weigh(self._search, sighting, claims)
         phrases = [phrase for claim in claims for phrase in (claim.subject, claim.comparison)]
         subjects, comparisons = self._search.meanings(phrases).unflatten(0, (-1, 2)).unbind(1)
-        merits = logits + _OWN_BONUS * torch.tensor([offer.is_own for offer in offers])
+        is_own = torch.tensor([offer.is_own for offer in offers])
+        merits = torch.where(is_own, logits[:, PASSABLE] + _OWN_BONUS, logits[:, GOOD])
         if self._topic:
             merits = nn.functional.logsigmoid(merits) + self._topic.log_probabilities(comparisons)
         order = merits.argsort(descending=True, stable=True).tolist()
-        chosen = islice(varied(order, claims, subjects, comparisons), self._request.num_return_sequences)
+        chosen = islice(
+            cycle(varied(order, claims, subjects, comparisons)), self._request.num_return_sequences
+        )
         return [
-            ScoredSimile(offers[each].text, float(logits[each].sigmoid()), offers[each].reason)
+            ScoredSimile(offers[each].text, float(logits[each, GOOD].sigmoid()), offers[each].reason)
             for each in chosen
         ]
 

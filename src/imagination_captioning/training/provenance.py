@@ -49,7 +49,7 @@ class Provenance(NamedTuple):
                 f"The model includes weights from `{name}`, {_OF_INHERITED[terms]}."
                 for name, terms in self.inherited.items()
             ),
-            "The pretrained backbones keep their own licences. SmolVLM's and SigLIP's are Apache-2.0.",
+            "The pretrained backbones keep their own licences. The default ones are Apache-2.0.",
         ]
         return "\n\n".join([*paragraphs, _OWN_DATA] if "custom" in self.configs else paragraphs)
 

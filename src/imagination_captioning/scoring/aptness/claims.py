@@ -6,11 +6,13 @@ from typing import NamedTuple
 from ...text.anomalies import find_anomalies
 from ...text.comparisons import is_insulting
 from ...text.noun_phrases import without_article
-from ...text.similes import Simile, split_simile, takes_a_clause
+from ...text.similes import Simile, split_simile
 from ...text.words import WORD
 
 # People also make similes without the paper's keywords: "stands like a tower", "as white as snow".
 _OTHER_KEYWORD = re.compile(r"\s(like|resembles|reminiscent of|as \w+ as)\s", re.IGNORECASE)
+# What is left of "reminds me of" and "as if it were".
+_BEFORE_THE_THING = re.compile(r"^(of|(it|he|she|they) (is|are|was|were)) (?=\w)")
 _LINKING_VERB = re.compile(r" (that |which )?(is|are|was|were)$")
 
 
@@ -19,7 +21,6 @@ class Claim(NamedTuple):
 
     subject: str
     comparison: str
-    is_action: bool = False  # as in "runs as if it were flying"
 
 
 def sound_claim(text: str) -> Claim | None:
@@ -32,8 +33,8 @@ def sound_claim(text: str) -> Claim | None:
         return None
     if is_insulting(simile.subject, simile.comparison) or find_anomalies(text):
         return None
-    comparison = simile.comparison.lower().removeprefix("of ")
-    return Claim(bare_subject(simile.subject), comparison, takes_a_clause(simile.keyword))
+    comparison = _BEFORE_THE_THING.sub("", simile.comparison.lower())
+    return Claim(bare_subject(simile.subject), comparison)
 
 
 def bare_subject(words: str) -> str:

@@ -22,7 +22,7 @@ _NEIGHBOURS = 24  # the subjects nearest in meaning, whose comparisons are prece
 _SHARP, _BROAD = 0.008, 0.02  # temperatures, in cosines, that turn matches into shares
 _NEARNESS_TEMPERATURE = 0.08
 _SAME = 0.9999  # a cosine above this is of a text with itself
-MEASURES = 52
+MEASURES = 51
 
 
 class Evidence(NamedTuple):
@@ -149,5 +149,4 @@ def _wording(claim: Claim) -> list[float]:
         min(len(comparison), 8) / 4,
         float(not (set(subject) - QUALITIES).isdisjoint(comparison)),
         float(singular(head_noun(claim.subject)) in FIGURES),
-        float(claim.is_action),
     ]

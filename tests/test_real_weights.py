@@ -84,7 +84,7 @@ def test_the_default_names_the_main_thing(captions):
     # Not the rocket, which it takes for one of the towers beside it.
     assert "cat" in captions["cat"]["literal"]
     assert captions["coffee"]["literal"].startswith(("A cup of coffee", "A cup of espresso"))
-    assert "cat" in captions["cat"]["simile"]["subject"]
+    assert "espresso" in captions["coffee"]["simile"]["subject"]
     assert captions["coffee"]["reason"].startswith("Both are ")
 
 
@@ -104,9 +104,9 @@ def test_the_metric_gives_the_defaults_score_and_tells_good_similes_from_bad_one
 def test_a_topic_and_a_users_table_steer_the_simile(captioner, lay_out):
     (steered,) = captioner(IMAGES["gravel"], topic="birds' eggs", style="imaginative")
     assert "egg" in steered["simile"]["comparison"]
-    rows = "subject,comparison\ncat's long whiskers,harp strings\nsteam train,a dragon"
+    rows = "subject,comparison\ncat's eyes,sea glass\nsteam train,a dragon"
     (own,) = captioner(IMAGES["cat"], likenesses=lay_out({"own.csv": rows}) / "own.csv", style="imaginative")
-    assert own["imaginative"] == "The cat's long whiskers look like harp strings."
+    assert own["imaginative"] == "The cat's eyes look like sea glass."
 
 
 def test_the_shipped_bank_has_all_its_vectors_and_was_written_for_training_images_only():

@@ -1,6 +1,7 @@
 """Load a captioner or a scorer by name, with a clear error if the name or the checkpoint is wrong."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -40,11 +41,9 @@ def load_captioner(
 
 def load_scorer_heads(name: str | None = None) -> ScorerHeads:
     """Load the heads from a scorer's or a captioner's folder or Hub id, by default the shipped CScorer."""
-    if is_aptness_judge(name):
+    source, folder, stored = _locate_scorer(name)
+    if _is_a_judge(name, stored):
         raise ValueError(f'{name}: an aptness judge, not a CScorer. Use evaluate.load("{SHIPPED_JUDGE}").')
-    source = find_scorer(name)
-    folder = Backbone(source).fetch()
-    stored, _ = PreTrainedConfig.get_config_dict(folder)
     if stored.get("model_type") == ImaginationConfig.model_type:
         heads, prefix = ScorerHeads(ImaginationConfig(**stored).scorer_config()), "heads."
     elif stored.get("model_type") == ScorerConfig.model_type:
@@ -58,15 +57,13 @@ def load_scorer_heads(name: str | None = None) -> ScorerHeads:
 
 def is_aptness_judge(name: str | None) -> bool:
     """Whether `name` is an aptness judge on its own, as opposed to a CScorer or a captioner."""
-    stored, _ = PreTrainedConfig.get_config_dict(Backbone(find_scorer(name)).fetch())
-    return name == SHIPPED_JUDGE or stored.get("model_type") == AptnessConfig.model_type
+    _, _, stored = _locate_scorer(name)
+    return _is_a_judge(name, stored)
 
 
 def load_aptness_network(name: str | None = None) -> tuple[AptnessNetwork, Path]:
     """Load the network of a judge or of a captioner's judge, and return it with the folder of its bank."""
-    source = find_scorer(name or SHIPPED_JUDGE)
-    folder = Backbone(source).fetch()
-    stored, _ = PreTrainedConfig.get_config_dict(folder)
+    source, folder, stored = _locate_scorer(name or SHIPPED_JUDGE)
     if stored.get("model_type") == AptnessConfig.model_type:
         network, prefix = AptnessNetwork(AptnessConfig(**stored)), ""
     elif stored.get("model_type") == ImaginationConfig.model_type and ImaginationConfig(**stored).has_bank:
@@ -76,6 +73,17 @@ def load_aptness_network(name: str | None = None) -> tuple[AptnessNetwork, Path]
     _load_weights(network, folder / WEIGHTS_FILE, prefix)
     announce(source, network.config.terms)
     return network.eval(), folder
+
+
+def _locate_scorer(name: str | None) -> tuple[str, Path, dict[str, Any]]:
+    """Return a scorer's path or Hub id, the folder of its files, and its stored config."""
+    source = find_scorer(name)
+    folder = Backbone(source).fetch()
+    return source, folder, PreTrainedConfig.get_config_dict(folder)[0]
+
+
+def _is_a_judge(name: str | None, stored: dict[str, Any]) -> bool:
+    return name == SHIPPED_JUDGE or stored.get("model_type") == AptnessConfig.model_type
 
 
 def _load_weights(module: nn.Module, file: Path, prefix: str) -> None:

@@ -62,7 +62,7 @@ class BankSimiles:
         Nothing but the final cut depends on how many are asked for. They repeat if there are too few.
         """
         sighting = self._search.sight(image.to("cpu", torch.float32))
-        offers, claims = self.candidates(sighting, written)
+        offers, claims = self._candidates(sighting, written)
         if not offers:  # the user's subject leaves no sound simile
             return [
                 ScoredSimile(text, 0.0) for text in written.imaginative
@@ -83,7 +83,7 @@ class BankSimiles:
             for each in chosen
         ]
 
-    def candidates(self, sighting: Sighting, written: Candidates) -> tuple[list[Offer], list[Claim]]:
+    def _candidates(self, sighting: Sighting, written: Candidates) -> tuple[list[Offer], list[Claim]]:
         """Return the sound candidates, with one wording for each claim."""
         found = () if self._request.subject else self._found(sighting, written)
         adapted = self._adapted(sighting, written.openings)

@@ -98,7 +98,8 @@ class Bank:
     def not_written_for(self, image_id: str) -> Tensor:
         """Return a mask of the likenesses, without those that were written for this image."""
         mask = torch.ones(len(self.likenesses), dtype=torch.bool)
-        mask[self._by_source.get(image_id, [])] = False
+        if image_id:  # only training names its images, so captioning never builds this index
+            mask[self._by_source.get(image_id, [])] = False
         return mask
 
     @cached_property

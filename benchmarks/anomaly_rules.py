@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true")
     arguments = parser.parse_args()
 
-    machine = sorted({caption.text for path in arguments.machine for caption in read_captions(path)})
+    machine = sorted({caption.text for path in arguments.machine for caption in read_captions(path).captions})
     joined = [text for text in machine if re.search(r",|\band\b", text) and in_half(text, arguments.tuning)]
     parses = spacy.load(arguments.spacy_model, exclude=["ner", "lemmatizer"]).pipe(joined)
     plain = [parse.text for parse in parses if has_plain_stutter(parse)]
@@ -62,7 +62,9 @@ def main() -> None:
     chooser = random.Random(0)
     for path in arguments.human:
         # Split by image. The last of a caption's names is COCO's image id, or ArtEmis's painting name.
-        texts = [text for text, names in read_captions(path) if in_half(names[-1], arguments.tuning)]
+        texts = [
+            text for text, names, *_ in read_captions(path).captions if in_half(names[-1], arguments.tuning)
+        ]
         show(f"{path.name}: stutter or never-ending", [stutters(text) or never_ends(text) for text in texts])
         show("  unfinished", [is_unfinished(text) for text in texts])
         similes = [text[: find_keyword(text)[1]] + "." for text in texts if is_imaginative(text)]

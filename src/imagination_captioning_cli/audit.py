@@ -1,6 +1,7 @@
 """`imagine audit`: compare a captioner's output with people's captions."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -12,15 +13,19 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
+from .caption_files import refuse_oversized
 from .console import one_line_errors, printable, progress_bar, stdout, tell
+
+_LARGE_INPUT = 5 * 2**20  # bytes
+_LONG_WAIT = 10  # seconds
 
 
 def audit(
     captions: Annotated[
         list[Path],
         typer.Argument(
-            help="One caption file or folder for each system: COCO JSON, JSON Lines, CSV, plain text, or "
-            "anything that `imagine caption` writes.",
+            help="One caption file or folder for each system: a table (CSV, Excel, Parquet), JSON, plain "
+            "text, or images with text files beside them, in a folder or a tar.",
             show_default=False,
         ),
     ],
@@ -87,7 +92,9 @@ def audit(
     """Compare a captioner's output with people's: diversity, anomalies, syntax and the COCO metrics."""
     with one_line_errors():
         references, training = references or [], training or []
-        report = _report_path(output, overwrite, inputs=[*captions, *references, *training])
+        inputs = [*captions, *references, *training]
+        report = _report_path(output, overwrite, inputs)
+        refuse_oversized(inputs)
 
         from imagination_captioning.reports.audit import audit as run_audit
         from imagination_captioning.reports.audit.page import audit_page
@@ -109,6 +116,7 @@ def audit(
                     meteor=meteor,
                     seed=seed,
                     on_parse=on_parse,
+                    on_stage=_stage_lines(inputs),
                 )
         except MissingColumnError as error:
             raise ValueError(f"{error}. Choose one with --column or --reference-column.") from None
@@ -131,9 +139,19 @@ def _report_path(output: Path | None, overwrite: bool, inputs: list[Path]) -> Pa
         raise OSError(f"{output}: the report must be a file in a folder that exists.")
     if output.exists() and any(output.samefile(path) for path in inputs):
         raise ValueError(f"{output} is one of the inputs. Choose another --output.")
+    if output.suffix[1:].isalpha() and output.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(
+            f"{output}: the report is a web page, so end its name in .html. --json prints the data."
+        )
     if output.exists() and not overwrite:
         raise FileExistsError(f"{output} exists. Pass --overwrite to replace it.")
     return output
+
+
+def _stage_lines(inputs: list[Path]) -> Callable[[str], None]:
+    """Return a function that prints each stage, but only if the audit is a long one."""
+    is_large, start = sum(path.stat().st_size for path in inputs) > _LARGE_INPUT, time.monotonic()
+    return lambda stage: tell(stage) if is_large or time.monotonic() - start > _LONG_WAIT else None
 
 
 @contextmanager
@@ -151,14 +169,15 @@ def _parsing_bar() -> Iterator[Callable[[int, int], None]]:
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:
-    from imagination_captioning.reports.audit.tables import audit_tables, coverage
+    from imagination_captioning.reports.audit.tables import audit_tables, coverage, what_was_read
 
+    sentences = [*what_was_read(result), *coverage(result)]
     if as_json:
-        for sentence in coverage(result):
+        for sentence in sentences:
             tell(sentence)
         print(json.dumps(result))
         return
-    for sentence in coverage(result):
+    for sentence in sentences:
         stdout.print(printable(sentence), soft_wrap=True)
     if not stdout.is_terminal:
         stdout.width = 200  # output to a file or a pipe need not wrap

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from .console import stdout, tell, track
+from .caption_files import refuse_oversized, tell_what_was_read
+from .console import one_line_errors, stdout, tell, track
 from .evaluate_reports import check_free, free_folder, named_files, print_tables
 from .options import Data, Device, data_sources
 
@@ -146,6 +147,9 @@ def captions(
 
     Captions are cached, so an interrupted run resumes when you repeat it.
     """
+    with one_line_errors():
+        captions = named_files(files or [], "--captions")
+        refuse_oversized(captions.values())
     with data_sources(data):
         from imagination_captioning.reports.caption_table import Comparison, caption_table
         from imagination_captioning.reports.caption_table.report import (
@@ -170,7 +174,7 @@ def captions(
                 "seed": seed,
             },
             seed=seed,
-            captions=named_files(files or [], "--captions"),
+            captions=captions,
             against=against or (),
             min_references=min_references,
             meteor=meteor,
@@ -185,6 +189,7 @@ def captions(
         )
         result = caption_table(comparison, cache=cache, device=device, dtype=dtype, track=track)
         write_report(result, folder)
+        tell_what_was_read(result["read"]["captions"])
         if as_json:
             print(json.dumps(result))
         else:

@@ -2,13 +2,16 @@
 
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
+import filetype
 import typer
 from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
+from .caption_files import refuse_oversized, tell_what_was_read
 from .console import one_line_errors, printable, stdout, tell, track
 from .options import AsJson, Device
 
@@ -17,7 +20,10 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
-_CAPTION_FILES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".html", ".token")
+_CAPTION_FILES = (
+    ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".html", ".token", ".parquet", ".xlsx",
+    ".tar", ".tgz", ".gz",
+)  # fmt: skip
 _FIGURES = {
     "score": "scores",
     "raw": "raw",
@@ -66,21 +72,26 @@ def score(
         failures.append(problem)
         tell(f"skipped {problem}", style="yellow")
 
-    with one_line_errors():
-        from imagination_captioning.files.captioned_images import captioned_images
+    with one_line_errors(), TemporaryDirectory() as scratch:
+        if sources := _file_and_folder(inputs):
+            refuse_oversized(sources[:1])
+
+        from imagination_captioning.files.caption_reading import read_each_file
+        from imagination_captioning.files.captioned_images import CaptionedPath, captioned_images
         from imagination_captioning.metrics.cscorer import Scorer
 
-        if sources := _file_and_folder(inputs):
-            pairs = captioned_images(*sources, column, id_column, report)
-        else:
-            pairs = [(inputs[0], caption) for caption in inputs[1:]]
+        pairs = [] if sources else [CaptionedPath(inputs[0], inputs[0], caption) for caption in inputs[1:]]
+        if sources:
+            readings = read_each_file(sources[0], column, id_column=id_column)
+            tell_what_was_read(account for reading in readings for account in reading.accounts)
+            pairs = captioned_images(readings, sources[1], Path(scratch), report)
         scorer = Scorer(model, device, dtype, on_error="warn" if sources else "raise")
-        result = scorer([text for _, text in pairs], [path for path, _ in pairs], track=track)
+        result = scorer([pair.caption for pair in pairs], [pair.path for pair in pairs], track=track)
         rows = [
-            {"file": path, "caption": text}
+            {"file": pair.name, "caption": pair.caption}
             | {name: result[key][index] for name, key in _FIGURES.items()}
             | {"weak_parts": result["weak_parts"][index]}
-            for index, (path, text) in enumerate(pairs)
+            for index, pair in enumerate(pairs)
             if result["scores"][index] is not None
         ]
         if as_json:
@@ -96,7 +107,9 @@ def score(
 def _file_and_folder(inputs: list[str]) -> tuple[Path, Path] | None:
     """Return the caption file and the image folder, or None if the inputs are an image and its captions."""
     first, *rest = (Path(text) for text in inputs)
-    if not (first.suffix.lower() in _CAPTION_FILES or first.is_dir()):
+    # The reader takes a file of any name, so one that is no image counts if a folder follows it.
+    has_folder = len(rest) == 1 and first.is_file() and not filetype.is_image(first) and rest[0].is_dir()
+    if not (first.suffix.lower() in _CAPTION_FILES or first.is_dir() or has_folder):
         if not rest:
             raise ValueError(f'{first}: give a caption too, as in: imagine score photo.jpg "A cat".')
         return None

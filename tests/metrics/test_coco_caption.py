@@ -180,3 +180,17 @@ def test_meteor_from_summed_counts_is_that_of_the_java_program():
     for draw in np.random.default_rng(0).integers(len(own), size=(5, len(own))):
         expected, _ = java.scores([own[place] for place in draw], [theirs[place] for place in draw])
         assert meteor(counts[draw].sum(axis=0)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "warning"),
+    [
+        ("a dog", "['a dog', 'a pup']", "references include lists that were saved as text"),
+        ("<start> a dog <end>", "a dog", "predictions have markers such as <start>"),
+        ("一只狗在雪地里奔跑", "a dog", "predictions do not look like English"),
+    ],
+)
+def test_captions_that_were_misread_are_scored_with_a_warning(prediction, reference, warning):
+    with pytest.warns(UserWarning, match=warning):
+        result = coco_caption([prediction, "a cat"], [reference, "a cat"])
+    assert result["per_caption"]["rouge_l"][0] < 1

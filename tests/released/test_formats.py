@@ -268,7 +268,7 @@ def test_a_caption_file_reads_back_with_its_captions_and_their_images(kind):
 METRICS = f"evaluate metrics {DATA} --model models/scorer --cache features --device cpu"
 COMMANDS = {
     "score": "score captions/captions.jsonl . --model models/scorer --device cpu",
-    "audit": f"audit captions/captions.jsonl captions/flawed.csv --training circles/captions.csv {AUDIT}",
+    "audit": f"audit captions/captions.jsonl captions/flawed.csv --training training.csv {AUDIT}",
     "data-stats": f"data stats {DATA}",
     "evaluate-metrics": f"{METRICS} --metric cscorer --metric clipscore --metric coco_caption",
     "evaluate-captions": (
@@ -279,8 +279,15 @@ COMMANDS = {
 }
 
 
+def write_training_captions():
+    """Without the split column, since the first release wrongly counted held-out captions as training."""
+    lines = Path("circles/captions.csv").read_text(encoding="utf-8").splitlines()
+    Path("training.csv").write_text("".join(line.rpartition(",")[0] + "\n" for line in lines))
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_commands_json_keeps_every_key_and_value(name):
+    write_training_captions()
     assert differences(expected(name), printed_by(COMMANDS[name])) == []
 
 

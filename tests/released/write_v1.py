@@ -247,8 +247,10 @@ def write_captions_and_reports():
         imagine(f"{caption} circles/test --output {files[kind]}")
     imagine(f"{caption} {shutil.copytree('circles/test', 'imagefolder')} --format imagefolder")
     Path(files["score"]).write_text(imagine(f"{formats.COMMANDS['score']} --json").stdout)
+    formats.write_training_captions()
     for name, command in formats.COMMANDS.items():
         expect(name, printed_by(command))
+    Path("training.csv").unlink()
     shutil.copy("caption-report/captions/adapted.jsonl", files["report"])
     shutil.rmtree("features/v1/written")  # or `evaluate captions` would only repeat these captions
     for name in ("pairs.jsonl", "pairs.csv"):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from datasets import DownloadManager
 
+from ..files.caption_reading import Account
 from ..files.folder import Folder
 from ..text.words import split_words
 from .downloads import fetch_archive
@@ -36,6 +37,11 @@ class Copy(NamedTuple):
                 break
         complete_splits(images, seed)
         return images
+
+    def accounts(self) -> list[Account]:
+        """Say what is read from a user's own files. The other sources have fixed formats."""
+        self._caption_files()
+        return self.source.accounts(self.folder) if self.source.accounts else []
 
     def fingerprint(self) -> str:
         lists = self.folder.files(f"{SPLITS_FILE}|{self.source.list_files}")
@@ -95,7 +101,10 @@ def download(config: str, manager: DownloadManager, *, images: bool) -> Copy:
 
 def caption_copies(config: str, data_dir: str | Path | None) -> list[Copy]:
     """Return the copies that `config` reads. If a download is needed, it fetches only the captions."""
-    return local_copies(config, data_dir) or [download(config, DownloadManager(), images=False)]
+    copies = local_copies(config, data_dir) or [download(config, DownloadManager(), images=False)]
+    for copy in copies:
+        copy.folder.needs_images = False
+    return copies
 
 
 def report_missing(rows: list[Caption], copies: list[Copy]) -> None:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, Self
 
 import datasets
 
-from .corpus import CONFIGS
+from ..files.caption_reading import Account
+from ..files.split_names import split_named
+from .corpus import CONFIGS, local_copies
 from .records import Caption
-from .splits import split_named
 
 
 class DataSpec(NamedTuple):
@@ -26,6 +27,10 @@ class DataSpec(NamedTuple):
 
     def __str__(self) -> str:
         return self.config if self.data_dir is None else f"{self.config}:{self.data_dir}"
+
+    def accounts(self) -> list[Account]:
+        """Return an account of each of the user's own caption files."""
+        return [account for copy in local_copies(*self) for account in copy.accounts()]
 
     def load(self, dataset: str, **options: Any) -> datasets.DatasetDict:
         """Load "idc-i" or "idc-ii". Images stay undecoded, as the `{"path", "bytes"}` of `load_image`."""

@@ -5,7 +5,8 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from ..files.folder import fold
-from ..storage.tables import IMAGE_COLUMN, Row, read_table
+from ..files.split_names import checked_split
+from ..storage.tables import IMAGE_COLUMN, read_table
 from ..text.similes import is_imaginative
 from .records import CaptionedImage
 
@@ -13,26 +14,8 @@ SPLITS = ("train", "validation", "test")
 SPLITS_FILE = r"splits\.csv"
 PAPER_SEED = 2021
 
-_SPELLINGS = {
-    **dict.fromkeys(("train", "training", "restval"), "train"),
-    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 _HELD_OUT_SHARE = 0.1  # for validation, and again for test
 _PAPER_DRAW = 3000
-
-
-def split_named(word: str) -> str:
-    """Return the split that a spelling such as "Val" or "dev" stands for, or "" for an unknown word."""
-    return _SPELLINGS.get(word.lower(), "")
-
-
-def split_in(row: Row) -> str:
-    """Return the split in a table row's `split` column, or "" if it is blank."""
-    word = row.text("split")
-    if word and not split_named(word):
-        raise row.error(f"unknown split {word!r}; use train, validation or test")
-    return split_named(word)
 
 
 def apply_splits_file(images: list[CaptionedImage], path: Path) -> None:
@@ -45,7 +28,7 @@ def apply_splits_file(images: list[CaptionedImage], path: Path) -> None:
             by_name[name].append(image)
     for row in read_table(path, {"picture": IMAGE_COLUMN, "split": ("split",)}):
         name = "/".join(filter(None, [row.text("art_style"), row.text("picture")])).replace("\\", "/")
-        split = split_in(row)
+        split = checked_split(row.text("split"), f"{path}, line {row.line}")
         for image in by_name.get(fold(name), []):
             if image.split not in ("", split):
                 raise row.error(f"{name} is already in the {image.split} split")

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ..files.caption_reading import Account
 from ..text.simile_kinds import SIMILE_KINDS, simile_kind
 from ..text.similes import split_simile
 from .corpus import caption_copies
@@ -24,6 +25,7 @@ class SourceStatistics:
     imaginative_captions: int = 0
     keywords: Counter[str] = field(default_factory=Counter)
     kinds: Counter[str] = field(default_factory=Counter)
+    read: list[Account] = field(default_factory=list)
 
     def count(self, image: CaptionedImage) -> None:
         similes = list(filter(None, map(split_simile, image.captions)))
@@ -47,6 +49,7 @@ class SourceStatistics:
             "caption_ratio": similes / self.captions,
             **{f"{kind}_based": self.kinds[kind] / similes if similes else None for kind in SIMILE_KINDS},
             "keywords": dict(self.keywords.most_common()),
+            **({"read": self.read} if self.read else {}),
             "format_version": FORMAT_VERSION,
         }
 
@@ -55,7 +58,7 @@ def source_statistics(spec: DataSpec) -> list[SourceStatistics]:
     """Compute the statistics of each source that `spec` names. This needs the captions but no images."""
     found = []
     for copy in caption_copies(*spec):
-        found.append(SourceStatistics(copy.source.name))
+        found.append(SourceStatistics(copy.source.name, read=copy.accounts()))
         for image in copy.read(PAPER_SEED):
             found[-1].count(image)
     return found

@@ -1,6 +1,7 @@
 """The Audit tab: the report of `imagine audit`, for uploaded files."""
 
 import base64
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..reports.audit.page import audit_page
 from ..storage.tables import MissingColumnError
 from .messages import explained
 from .serving import PAGE_ONLY
-from .uploads import MAX_UPLOAD_MEGABYTES, Upload, uploaded_file
+from .uploads import MAX_UPLOAD_MEGABYTES, Upload, uploaded_file, without_folders
 from .views import render
 
 MAX_FILES = 12
@@ -31,7 +32,8 @@ Uploads = list[Upload] | None
 
 def audit_tab() -> None:
     gr.Markdown(
-        "Give a file for each captioner: COCO JSON, JSON Lines, CSV, TSV, or a caption on each line. "
+        "Give a file for each captioner: a table (CSV, Excel, Parquet), JSON, a tar of pictures with text "
+        "files, or a caption on each line. "
         "References are people's captions of the same pictures. "
         f"Up to {MAX_FILES} files and {MAX_UPLOAD_MEGABYTES} MB in all."
     )
@@ -83,11 +85,16 @@ def audit(
         )
     except MissingColumnError as error:
         raise ValueError(f'{error}. Choose one under "Name the columns".') from None
-    # Do not reveal where the server stores uploads.
-    for system in result["systems"]:
-        system["file"] = Path(system["file"]).name
-    if humans:
-        result["references"]["files"] = [file.name for file in humans]
+    return _without_paths(result)
+
+
+def _without_paths(result: dict[str, Any]) -> dict[str, Any]:
+    """Leave only the names of the files, so as not to reveal where the server stores them."""
+    for entry in chain(result["systems"], *result["read"].values()):
+        entry["file"] = Path(entry["file"]).name
+    if result["references"]:
+        result["references"]["files"] = [Path(file).name for file in result["references"]["files"]]
+    result["cautions"] = [without_folders(caution) for caution in result["cautions"]]
     return result
 
 
@@ -106,7 +113,8 @@ def _numbered(files: list[Path]) -> list[str]:
 
 
 def _sample_report() -> str:
-    return _report(run_audit(ASSETS / "samples" / "captions.csv", names=["model-labelled samples"]))
+    result = run_audit(ASSETS / "samples" / "captions.csv", names=["model-labelled samples"])
+    return _report(_without_paths(result))
 
 
 def _report(result: dict[str, Any]) -> str:

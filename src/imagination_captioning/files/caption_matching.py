@@ -32,6 +32,11 @@ def match_images(ours: Iterable[Names], theirs: Iterable[Names]) -> dict[Names, 
     return matches
 
 
+def shown_name(image: Names) -> str:
+    """Return an image's first name, with an escape for any byte of it that is not UTF-8."""
+    return image[0].encode(errors="backslashreplace").decode()
+
+
 def _by_spelling(images: list[Names], spell: Callable[[str], str]) -> dict[str, Names]:
     owners = defaultdict(set)
     for image in images:

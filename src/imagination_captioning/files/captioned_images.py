@@ -1,25 +1,46 @@
-"""Pair each caption in a caption file with its image in a folder."""
+"""Pair each caption in a caption file with its image, in a folder or in the file itself."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ..pictures.finding import find_images
 from .caption_matching import Names, match_images
-from .caption_reading import read_captions
+from .caption_reading import Reading
 from .folder import Folder
+from .held_images import unpack_images
+
+
+class CaptionedPath(NamedTuple):
+    name: str  # the path, unless that is a temporary copy
+    path: str
+    caption: str
 
 
 def captioned_images(
-    captions: Path, folder: Path, column: str | None, id_column: str | None, report: Callable[[str], None]
-) -> list[tuple[str, str]]:
-    """Return (image path, caption) pairs in the file's order. Missing or ambiguous images go to `report`."""
-    entries = read_captions(captions, column, id_column=id_column)
+    readings: list[Reading], folder: Path, scratch: Path, report: Callable[[str], None]
+) -> list[CaptionedPath]:
+    """Return the pairs in the files' order. Missing or ambiguous images go to `report`.
+
+    The images that a file holds itself are written to `scratch`.
+    """
+    pairs: list[CaptionedPath] = []
+    for number, reading in enumerate(readings):
+        if held := unpack_images(reading, scratch / str(number)):
+            pairs += _with_held_images(reading, held, report)
+        else:
+            pairs += _with_images_in(folder, reading, report)
+    return pairs
+
+
+def _with_images_in(folder: Path, reading: Reading, report: Callable[[str], None]) -> list[CaptionedPath]:
+    entries, captions = reading.captions, reading.path
     if not any(entry.names for entry in entries):
         raise ValueError(
             f"{captions}: it does not say which picture each caption is of. "
             "Add a column named image, or choose one with --id-column."
         )
-    found = dict(_find(list(dict.fromkeys(entry.names for entry in entries)), folder))
+    found = dict(_find(list(dict.fromkeys(entry.names for entry in entries)), folder, captions))
     if not any(found.values()):
         example = next(entry.names[0] for entry in entries if entry.names)
         raise FileNotFoundError(f"{folder}: none of the pictures in {captions} is here, such as {example}.")
@@ -28,19 +49,31 @@ def captioned_images(
             report(f"{captions}: some captions name no picture")
         elif len(paths) != 1:
             report(f"{names[0]}: " + (f"it may be {paths[0]} or {paths[1]}" if paths else f"not in {folder}"))
-    return [(found[entry.names][0], entry.text) for entry in entries if len(found[entry.names]) == 1]
+    pairs = ((found[entry.names], entry.text) for entry in entries)
+    return [CaptionedPath(paths[0], paths[0], text) for paths, text in pairs if len(paths) == 1]
 
 
-def _find(images: list[Names], folder: Path) -> Iterator[tuple[Names, list[str]]]:
+def _with_held_images(
+    reading: Reading, held: dict[str, str], report: Callable[[str], None]
+) -> Iterator[CaptionedPath]:
+    for caption in reading.captions:
+        name = f"{reading.path}/{caption.names[0]}" if caption.names else f"{reading.path}, {caption.place}"
+        if caption.place in held:
+            yield CaptionedPath(name, held[caption.place], caption.text)
+        else:
+            report(f"{name}: the file has no picture for it")
+
+
+def _find(images: list[Names], folder: Path, captions: Path) -> Iterator[tuple[Names, list[str]]]:
     """Yield each image with the files that match its names. Loose matches, as by COCO number, come last."""
     index = Folder(folder.absolute())
     unfound = []
     for names in images:
-        if paths := next(filter(None, map(index.find_images, names)), None):
+        if paths := next(filter(None, (index.find_images(name, beside=captions) for name in names)), None):
             yield names, [str(folder / index.relative(path)) for path in paths]
         else:
             unfound.append(names)
     files = [(path,) for path in find_images([folder], lambda _: None)] if unfound else []
     # A name that includes a folder must not match a file of the same name in another folder.
-    matches = match_images([names for names in unfound if not any("/" in name for name in names)], files)
+    matches = match_images([names for names in unfound if names and "/" not in names[-1]], files)
     yield from ((names, list(matches.get(names, ()))) for names in unfound)

@@ -11,9 +11,11 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from ..pictures.images import SUFFIXES
+from .sidecar_names import split_suffix
 
 # Caption files are near the top, so a wrong folder is rejected without walking the whole disk.
-_CAPTION_FILE_DEPTH = 3
+CAPTION_FILE_DEPTH = 3
+_LARGEST_HASHED = 2**28  # a larger caption file is a shard of images, which would take too long
 
 
 class Folder:
@@ -25,20 +27,26 @@ class Folder:
         self.chosen_file = location if location.is_file() else None
         self.root = location.parent if self.chosen_file else location
         self.image_roots = image_roots or [self.root]
+        self.needs_images = True  # if not, those inside an archive are left there
 
     def files(self, pattern: str) -> list[Path]:
         """Return the files near the top whose name matches `pattern`, ignoring case, the shallowest first."""
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
-        found = [Path(entry) for _, entry in _walk(self.root, _CAPTION_FILE_DEPTH) if matches(entry.name)]
+        found = [Path(entry) for _, entry in walk(self.root, CAPTION_FILE_DEPTH) if matches(entry.name)]
         return sorted(found, key=lambda path: len(path.parts))
 
-    def find_images(self, name: str) -> list[str]:
+    def find_images(self, name: str, beside: Path | None = None) -> list[str]:
         """Return the images that match `name`, the shallowest first.
 
         `name` is a path relative to the folder, or the end of one, in any letter case and Unicode form. It
         may lack its extension. An absolute path may come from another machine, so only its end has to match.
+        `beside` is the table that has the name, whose own subfolder is tried first.
         """
         name = name.replace("\\", "/")
+        if beside and self.root in beside.absolute().parent.parents:
+            nearby = posixpath.join(self.relative(beside.absolute().parent), name)
+            if found := self.find_images(posixpath.normpath(nearby)):
+                return found
         if name in self._images:
             return [self._images[name]]
         wanted = posixpath.normpath(fold(name)).split("/")
@@ -60,26 +68,28 @@ class Folder:
         """Return the path of `file`, which was found in this folder, relative to the folder."""
         return str(file).removeprefix(str(self.root)).replace(os.sep, "/").lstrip("/")
 
-    def fingerprint(self, text_files: Sequence[Path]) -> str:
-        """Return a hash that changes with the content of `text_files`, or any image's path, size or mtime."""
+    def fingerprint(self, caption_files: Sequence[Path]) -> str:
+        """Return a hash that changes with `caption_files`, or with any image's or sidecar's size or mtime."""
         digest = hashlib.sha256()
-        for path in text_files:
-            with path.open("rb") as file:
-                digest.update(os.fsencode(path) + hashlib.file_digest(file, "sha256").digest())
-        for image in self._images.values():
-            status = Path(image).stat()
-            digest.update(os.fsencode(f"{image}:{status.st_size}:{status.st_mtime_ns}"))
+        for path in caption_files:
+            if path.stat().st_size < _LARGEST_HASHED:
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        stems = {*self._images, *(split_suffix(name)[0] for name in self._images)}
+        beside = (path for name, path in self._files.items() if split_suffix(name)[0] in stems)
+        for name in (*map(str, caption_files), *beside):
+            status = Path(name).stat()
+            digest.update(os.fsencode(f"{name}:{status.st_size}:{status.st_mtime_ns}"))
         return digest.hexdigest()
 
     @cached_property
+    def _files(self) -> dict[str, str]:
+        """A map from each file's relative path to its absolute path."""
+        return {name: entry.path for root in self.image_roots for name, entry in walk(root)}
+
+    @cached_property
     def _images(self) -> dict[str, str]:
-        """A map from each image's relative path to its absolute path."""
-        return {
-            name: entry.path
-            for root in self.image_roots
-            for name, entry in _walk(root)
-            if name[name.rfind(".") :].lower() in SUFFIXES
-        }
+        return {name: path for name, path in self._files.items() if split_suffix(name)[1] in SUFFIXES}
 
     @cached_property
     def _images_by_name(self) -> dict[str, list[tuple[str, str]]]:
@@ -97,7 +107,7 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def _walk(
+def walk(
     folder: Path, depth: float = float("inf"), above: frozenset[Path] = frozenset()
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield each visible file with its relative path. It follows symlinks, which big datasets often use."""
@@ -112,5 +122,5 @@ def _walk(
         if entry.is_file():
             yield entry.name, entry
         elif depth > 1 and entry.is_dir() and os.access(entry, os.R_OK):
-            for name, file in _walk(Path(entry), depth - 1, above | {real}):
+            for name, file in walk(Path(entry), depth - 1, above | {real}):
                 yield f"{entry.name}/{name}", file

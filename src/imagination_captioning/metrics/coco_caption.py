@@ -9,6 +9,7 @@ import numpy as np
 from .base import CaptionMetric, signature
 from .inputs import References, checked_corpus, checked_references
 from .meteor import Meteor
+from .misreadings import warn_of_misreadings
 from .overlap import Tokens, bleu, ngram_overlap, rouge_l
 from .treebank import treebank_tokens
 
@@ -30,7 +31,11 @@ def coco_caption(
     come from it, so that a caption's score does not depend on its batch. `meteor` needs Java and the `meteor`
     extra.
     """
-    return scores_and_counts(predictions, references, cider_corpus=cider_corpus, meteor=meteor)[0]
+    own = checked_corpus(predictions)
+    theirs = checked_references(references, len(own))
+    warn_of_misreadings(own, "predictions")
+    warn_of_misreadings([caption for group in theirs for caption in group], "references")
+    return scores_and_counts(own, theirs, cider_corpus=cider_corpus, meteor=meteor)[0]
 
 
 def scores_and_counts(

@@ -38,6 +38,14 @@ def latex_table(table: TextTable) -> Iterator[str]:
     yield from (r"\bottomrule", r"\end{tabular}}", r"\end{table}", "")
 
 
+def markdown_note(text: str) -> str:
+    return f"{_as_text(text)}\n"
+
+
+def latex_comment(text: str) -> str:
+    return f"% {_as_latex(text)}\n"
+
+
 def _as_latex(text: str) -> str:
     return " ".join(text.split()).translate(_LATEX)
 

@@ -1,12 +1,10 @@
 """Read CSV, TSV and JSON Lines tables as people save them: any separator, any letter case, a title on top."""
 
-import csv
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .delimited import best_header, column_key, possible_headers, rows_below
 from .text_files import parse_json, read_lines
 
 # Maps the caller's name for a column to the names that a file may use, in `column_key` form, best first.
@@ -17,10 +15,6 @@ IMAGE_COLUMN = (
     "image", "file_name", "filename", "file", "image_path", "path", "image_name", "image_file",
     "picture", "photo", "img", "painting", "image_id",
 )  # fmt: skip
-
-# The first separator wins a tie, so a table with one column keeps the commas in its cells.
-_SEPARATORS = "\t,;|"
-_LAST_HEADER_LINE = 50
 
 
 class Row(NamedTuple):
@@ -45,11 +39,6 @@ class Row(NamedTuple):
 
 class MissingColumnError(ValueError):
     """The table lacks a required column."""
-
-
-def column_key(name: str) -> str:
-    """Normalise a column name, so that "File Name", "file_name" and " FILE-NAME" are equal."""
-    return "_".join(name.casefold().replace("-", " ").replace("_", " ").split())
 
 
 def read_table(path: Path, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
@@ -80,51 +69,14 @@ def _json_rows(path: Path, required: Columns, wanted: Columns) -> Iterator[Row]:
 
 
 def _delimited_rows(path: Path, required: Columns, wanted: Columns) -> Iterator[Row]:
-    header_line, separator, names = _find_header(path, required, wanted)
-    keys = _keys(names, required, wanted, str(path))
-    # Spreadsheets quote the cells of a TSV. Scripts often don't, and then a quotation mark is just text.
-    quoted = separator != "\t" or _has_sound_quotes(path, header_line, separator)
-    for line, cells in _split(path, header_line, separator, quoted):
-        cells = [cell.strip() for cell in cells]
-        if any(cells[len(keys) :]):
-            raise ValueError(
-                f"{path}, line {line}: {len(cells)} cells under {len(keys)} column names. "
-                f"Put quotation marks around text that holds {separator!r}."
-            )
-        if any(cells):
-            cells += [""] * (len(keys) - len(cells))
-            yield Row(path, line, dict(zip(keys, cells, strict=False)))
-
-
-def _find_header(path: Path, required: Columns, wanted: Columns) -> tuple[int, str, list[str]]:
-    """Find the most header-like line near the top, and return its number, its separator and its cells."""
-    candidates = [
-        (number, separator, _header_cells(line, separator))
-        for number, line in enumerate(islice(read_lines(path), _LAST_HEADER_LINE), 1)
-        for separator in _SEPARATORS
-        if not line.isspace()
-    ]
-    if not candidates:
+    lines = list(read_lines(path))
+    if not (candidates := possible_headers(lines)):
         raise ValueError(f"{path}: the file is empty.")
-
-    def likeness(candidate: tuple[int, str, list[str]]) -> tuple[int, int, int, int]:
-        number, _, names = candidate
-        keys = set(map(column_key, names))
-        required_found, wanted_found = (
-            sum(not keys.isdisjoint(aliases) for aliases in columns.values())
-            for columns in (required, wanted)
-        )
-        # Prefer the widest line that names a column, since a title may be the single word "Captions".
-        return required_found, wanted_found, len(keys) if wanted_found else -number, len(keys)
-
-    return max(candidates, key=likeness)
-
-
-def _header_cells(line: str, separator: str) -> list[str]:
-    names = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-    while names and not names[-1].strip():
-        names.pop()
-    return names
+    header = best_header(candidates, required.values(), wanted.values())
+    keys = _keys(header.names, required, wanted, str(path))
+    for line, cells in rows_below(header, lines, path):
+        if any(cells):
+            yield Row(path, line, dict(zip(keys, cells, strict=True)))
 
 
 def _keys(names: list[str], required: Columns, wanted: Columns, where: str) -> list[str]:
@@ -142,31 +94,3 @@ def _keys(names: list[str], required: Columns, wanted: Columns, where: str) -> l
         renamed[found] = column
     # Prefix an unchosen column whose name is a caller's name, so that it cannot shadow the chosen one.
     return [renamed.get(key, f"_{key}" if key in wanted else key) for key in keys]
-
-
-def _split(path: Path, header_line: int, separator: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    """Yield the starting line number and the cells of each row below the header."""
-    reader = csv.reader(
-        islice(read_lines(path), header_line, None),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,  # otherwise one stray quotation mark would swallow the rows below it
-    )
-    line = header_line + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = header_line + reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(
-            f"{path}, line {line}: a quotation mark is stray or unclosed, or the file is cut off ({error})."
-        ) from None
-
-
-def _has_sound_quotes(path: Path, header_line: int, separator: str) -> bool:
-    try:
-        deque(_split(path, header_line, separator, quoted=True), maxlen=0)
-    except ValueError:
-        return False
-    return True

@@ -24,6 +24,8 @@ def parse_json(text: str, path: Path, line: int | None = None) -> Any:
         raise ValueError(f"{path}, {place}: the JSON is cut off or malformed ({error.msg}).") from None
     except RecursionError:
         raise ValueError(f"{path}: the JSON is nested too deeply.") from None
+    except ValueError:
+        raise ValueError(f"{path}: the JSON has a number of thousands of digits.") from None
 
 
 def read_json(path: Path) -> Any:

@@ -1,9 +1,11 @@
+import html
 import json
 import re
 from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from commands import imagine
 
@@ -194,6 +196,7 @@ def test_no_file_is_replaced_unasked():
     [
         ("nowhere.json", "nowhere.json: no such file"),
         ("good.json -o nowhere/a.html", "a folder that exists"),
+        ("good.json -o table.tex", "table.tex: the report is a web page"),
         ("people.csv --column NOC", "people.csv: no column named noc.*--column"),
         ("good.json two.txt --id-column shot", "two.txt: no column named shot"),
         ("far.json -r people.csv", "far.json: none of its pictures is in people.csv.*'100'"),
@@ -211,3 +214,52 @@ def test_bad_input_gets_one_line_and_no_report(arguments, message):
     assert (run.exit_code, run.stdout) == (1, "")
     assert re.fullmatch(f"error: .*{message}.*\n", run.stderr)
     assert not Path("audit.html").exists()
+
+
+def test_the_summary_and_the_page_say_what_was_read():
+    Path("run.csv").write_text("image_id,prediction,NOC\n0,<s> a dog sits</s>,a pup\n1,a cat,a kit\n")
+    run = imagine_audit("run.csv", "-r", "people.csv", "--no-syntax")
+    for text in (run.stdout, html.unescape(Path("audit.html").read_text(encoding="utf-8"))):
+        assert "Read 2 captions from run.csv: a CSV table (captions: prediction; pictures: image_id)." in text
+        assert "Dropped: markers such as <s>: 2. Not read, but could be captions: NOC." in text
+        assert "Read 24 captions from people.csv" in text
+
+
+def test_lists_of_references_pair_by_row_in_a_table_that_names_no_images():
+    pd.DataFrame({"prediction": GOOD, "references": REFERENCES}).to_csv("run.csv", index=False)
+    (system,) = audit("run.csv", "run.csv", syntax=False)["systems"]
+    assert system["compared"]["coco_caption"]["cider"] == coco_caption(GOOD, REFERENCES)["cider"]
+
+
+def test_the_figures_of_people_do_not_depend_on_the_order_of_the_systems():
+    Path("reversed.json").write_text(json.dumps(json.loads(Path("good.json").read_text())[::-1]))
+    first, second = (
+        audit(systems, "people.csv", syntax=False)
+        for systems in (["poor.json", "reversed.json"], ["reversed.json", "poor.json"])
+    )
+    assert first["human"] == second["human"]
+    assert first["systems"] == second["systems"][::-1]
+
+
+def test_the_count_of_scored_stutters_stands_beside_that_of_all():
+    assert "1 <small>of 2 flagged</small>" in audit_page(audit("poor.json", "people.csv", syntax=False))
+
+
+@pytest.mark.parametrize(
+    ("captions", "references", "caution"),
+    [
+        (["一只猫", "一杯咖啡"], "people.csv", "own.json do not look like English"),
+        (["ein kleiner Hund läuft durch den Schnee"] * 3, "people.csv", "own.json do not look like English"),
+        (GOOD, "own.json", "own is its own reference"),
+    ],
+)
+def test_figures_that_would_mislead_come_with_a_warning(captions, references, caution):
+    write_results("own.json", captions)
+    with pytest.warns(UserWarning, match=caution):
+        assert caution in audit_page(audit("own.json", references, syntax=False))
+
+
+def test_a_large_audit_reports_its_stages(monkeypatch):
+    assert "anomalies" not in imagine_audit("good.json").stderr
+    monkeypatch.setattr("imagination_captioning_cli.audit._LARGE_INPUT", 10)
+    assert "good: finding anomalies in 12 captions" in imagine_audit("good.json").stderr

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...files.caption_reading_json import describes_the_photo
+from ...files.caption_reading.nested_records import describes_the_photo
 from ...files.folder import Folder
+from ...files.split_names import split_named
 from ...storage.text_files import read_json
 from ...terms import OPEN, THIRD_PARTY
 from ..records import CaptionedImage
-from ..splits import split_named
 from .source import Source
 
 

@@ -1,110 +1,112 @@
-"""A user's folder of images with a table of captions. The built-in sample is read in the same way."""
+"""A user's own images and captions, in any shape that `read_captions` takes. So is the built-in sample."""
 
-import posixpath
-import re
+import hashlib
+import os
 import unicodedata
 import warnings
 from functools import partial
 from pathlib import Path
 
+from huggingface_hub import cached_assets_path
+
+from ...files.caption_reading import Account, Caption, Reading, Use, describe_reading, read_each_file
+from ...files.caption_reading.cells import is_image_file
+from ...files.caption_reading.opening import CAPTION_FILES
 from ...files.folder import Folder
+from ...files.held_images import unpack_images
+from ...files.split_names import checked_split
 from ...presets import ASSETS
-from ...storage.tables import IMAGE_COLUMN, MissingColumnError, Row, read_table
 from ...terms import OPEN
 from ..records import CaptionedImage
-from ..splits import SPLITS_FILE, split_in, split_named
 from .source import Source
 
-_COLUMNS = {
-    "picture": IMAGE_COLUMN,
-    "caption": ("caption", "captions", "text", "description", "generated_text", "utterance", "comment"),
-}
+
+def _readings(folder: Folder) -> list[Reading]:
+    return read_each_file(folder.chosen_file or folder.root, use=Use.DATASET)
 
 
-def _read(source: str, folder: Folder, files: list[Path]) -> list[CaptionedImage]:
+def _accounts(folder: Folder) -> list[Account]:
+    return [account for reading in _readings(folder) for account in reading.accounts]
+
+
+def _read(source: str, folder: Folder, _: list[Path]) -> list[CaptionedImage]:
     images: dict[str, CaptionedImage] = {}
-    for table, table_split in _choose_tables(folder, files).items():
-        table_folder = posixpath.dirname(folder.relative(table))
+    for reading in _readings(folder):
+        _check(reading, warn=folder.needs_images)
+        held = _unpacked(reading) if folder.needs_images else {}
         incomplete = []
-        for row in read_table(table, _COLUMNS):
-            captions = _captions_in(row)
-            if not row.text("picture") or not any(captions):
-                incomplete.append(row.line)
+        for caption in reading.captions:
+            if not caption.text or not (caption.names or reading.held_images):
+                incomplete.append(caption.place)
                 continue
-            name, path = _locate(row, folder, table_folder)
-            image = images.setdefault(name, CaptionedImage(source, name, path))
-            split = split_in(row) or table_split or image.split
+            place = f"{reading.path}, {caption.place}"
+            name, path = _locate(caption, reading, folder)
+            image = images.setdefault(name, CaptionedImage(source, name, held.get(caption.place, path)))
+            split = checked_split(caption.split, place) or image.split
             if image.split not in ("", split):
-                raise row.error(f"{name} is already in the {image.split} split")
+                raise ValueError(f"{place}: {name} is already in the {image.split} split.")
             image.split = split
-            for caption in captions:
-                image.add(caption)
+            image.add(caption.text)
         if incomplete and images:
             warnings.warn(
-                f"{table}: skipped {len(incomplete)} row(s) without a picture or a caption, "
-                f"the first on line {incomplete[0]}.",
+                f"{reading.path}: skipped {len(set(incomplete))} row(s) without a picture or a caption, "
+                f"the first on {incomplete[0]}.",
                 stacklevel=1,
             )
     return list(images.values())
 
 
-def _choose_tables(folder: Folder, files: list[Path]) -> dict[Path, str]:
-    """Choose the caption tables to read, and return each one's split ("" if there is only one table).
-
-    Several tables are accepted if each is named after a split: train.csv and test.csv, or train/ and test/.
-    """
-    tables: list[Path] = []
-    complaints = []
-    for file in files:
-        if tables and len(file.parts) > len(tables[0].parts):
-            break
-        try:
-            next(read_table(file, _COLUMNS), None)
-            tables.append(file)
-        except MissingColumnError as complaint:  # perhaps a table about something else
-            complaints.append(complaint)
-    if not tables:
-        raise complaints[0]
-    splits = {table: _split_in_name(folder.relative(table)) for table in tables}
-    if len(tables) > 1 and not all(splits.values()):
-        names = ", ".join(folder.relative(table) for table in tables[:5])
-        raise ValueError(
-            f"{folder.root}: several tables of captions ({names}). Give the path of one instead."
-        )
-    return splits if len(tables) > 1 else {tables[0]: ""}
+def _check(reading: Reading, warn: bool) -> None:
+    (account,) = reading.accounts
+    if not (account["image_columns"] or reading.held_images):
+        raise ValueError(f"{reading.path}: no column named image, so its captions are of no picture.")
+    if warn and (account["other_columns"] or account["dropped"].keys() - {"blank rows", "title rows"}):
+        warnings.warn(describe_reading(account), stacklevel=1)
 
 
-def _split_in_name(table: str) -> str:
-    return next(filter(None, map(split_named, re.findall("[A-Za-z]+", table))), "")
+def _unpacked(reading: Reading) -> dict[str, str]:
+    """Unpack a file's own images into the Hugging Face cache, where they outlast the dataset's build."""
+    if not reading.held_images:
+        return {}
+    status = reading.path.stat()
+    version = hashlib.sha256(os.fsencode(f"{reading.path}:{status.st_size}:{status.st_mtime_ns}")).hexdigest()
+    return unpack_images(reading, cached_assets_path("imagination-captioning", "unpacked") / version[:16])
 
 
-def _captions_in(row: Row) -> list[str]:
-    """Return the row's captions. A JSON Lines row may have all of an image's captions in one list."""
-    cell = row.cells["caption"]
-    texts = cell if isinstance(cell, list) else [row.text("caption")]
-    if not all(isinstance(text, str) for text in texts):
-        raise row.error("the list of captions should hold only text")
-    return [text.encode(errors="replace").decode() for text in texts]  # JSON allows lone surrogates
+def _locate(caption: Caption, reading: Reading, folder: Folder) -> tuple[str, str | None]:
+    """Return the id and the path of a caption's image. Every way of naming one file gets the same id."""
+    names = sorted((name.replace("\\", "/") for name in caption.names), key=is_image_file, reverse=True)
+    for name in names:
+        if found := folder.find_images(name, beside=reading.path):
+            first, *others = (folder.relative(path) for path in found[:2])
+            if others:
+                raise ValueError(
+                    f"{reading.path}, {caption.place}: {name} could be {first} or {others[0]}; "
+                    "write its path."
+                )
+            # Arrow cannot store a path that is not UTF-8, so such an image counts as missing.
+            return _as_id(first), found[0] if _is_utf8(found[0]) else None
+    if reading.held_images:  # shards may number their images alike
+        return _as_id(f"{folder.relative(reading.path)}/{names[0] if names else caption.place}"), None
+    return _as_id(names[0]), None
 
 
-def _locate(row: Row, folder: Folder, table_folder: str) -> tuple[str, str | None]:
-    """Return the id and the path of the row's image. Every way of naming one file gets the same id."""
-    name = row.text("picture").replace("\\", "/")
-    found = folder.find_images(posixpath.normpath(posixpath.join(table_folder, name)))
-    found = found or folder.find_images(name)
-    names = [folder.relative(path) for path in found[:2]]
-    if len(names) > 1:
-        raise row.error(f"{name} could be {names[0]} or {names[1]}; write its path")
-    return unicodedata.normalize("NFC", names[0] if found else name), found[0] if found else None
+def _as_id(name: str) -> str:
+    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+
+
+def _is_utf8(path: str) -> bool:
+    return path.encode(errors="ignore").decode() == path
 
 
 CUSTOM = Source(
     name="custom",
     description="Your own pictures and captions.",
-    expects="a CSV, TSV or JSONL file with the columns image and caption, in the folder of the pictures",
-    caption_files=rf"(?!{SPLITS_FILE}|~\$).*\.(csv|tsv|jsonl|ndjson)|captions\.txt",
+    expects="pictures with a table that has the columns image and caption, or with a .txt file beside each",
+    caption_files=CAPTION_FILES,
     read=partial(_read, "custom"),
     terms=OPEN,  # we add no restriction, and the card reminds the user of their own
+    accounts=_accounts,
 )
 
 SAMPLE = CUSTOM._replace(
@@ -112,4 +114,5 @@ SAMPLE = CUSTOM._replace(
     description="Ten public-domain and CC0 pictures with model-labelled captions, to try things out.",
     read=partial(_read, "sample"),
     built_in=ASSETS / "samples",
+    accounts=None,
 )

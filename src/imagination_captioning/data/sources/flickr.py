@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ...files.flickr_captions import read_flickr_captions
 from ...files.folder import Folder
+from ...files.split_names import split_named
 from ...storage.text_files import read_lines
 from ...terms import RESEARCH_ONLY
 from ..records import CaptionedImage
-from ..splits import split_named
 from .source import Source
 
 # The split lists of Flickr8k, and those of Flickr30k Entities.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from ...files.caption_reading import Account
 from ...files.folder import Folder
 from ..records import Caption, CaptionedImage
 
@@ -19,5 +20,6 @@ class Source(NamedTuple):
     built_in: Path | None = None  # the folder of a source that ships with the package
     own_captions: Path | None = None  # the folder of a source whose captions ship, but not its images
     downloads: tuple[str, ...] = ()  # URLs: the archive of captions, then the archives of images
+    accounts: Callable[[Folder], list[Account]] | None = None  # what was read, where the user's files decide
     extra_columns: tuple[str, ...] = ()  # the columns that only this source's config has
     extra_cells: Callable[[Caption], tuple[str, ...]] = lambda row: ()  # a row's values in them

@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from ...files.caption_matching import Names, match_images
-from ...files.caption_reading import Caption, read_captions
+from ...files.caption_reading import Account, Caption, Reading, Use, read_captions
 from ...metrics.inputs import checked_captions
+from ...metrics.misreadings import NOT_ENGLISH
 from ...storage.tables import MissingColumnError
+from ...text.english import is_english
 
 
 @dataclass(frozen=True)
@@ -20,14 +23,20 @@ class Corpus:
     path: Path
     column: str | None
     captions: list[Caption]
+    accounts: list[Account]
 
     @cached_property
     def images(self) -> dict[Names, list[int]]:
-        """The indices of each image's captions. A caption that names no image counts as its own image."""
+        """The indices of each image's captions. A row that names no image counts as its own image."""
         indices: dict[Names, list[int]] = {}
         for index, caption in enumerate(self.captions):
-            indices.setdefault(caption.names or (f"caption {index + 1} of {self.name}",), []).append(index)
+            indices.setdefault(caption.names or (f"{caption.place} of {self.name}",), []).append(index)
         return indices
+
+    @property
+    def rows(self) -> list[list[Caption]]:
+        """The captions of each row, whose cell may hold a list."""
+        return [list(row) for _, row in groupby(self.captions, lambda caption: caption.place)]
 
     @property
     def names_images(self) -> bool:
@@ -35,15 +44,15 @@ class Corpus:
 
 
 def load_corpora(
-    paths: Sequence[Path], columns: Sequence[str], usual: Sequence[str], id_column: str | None
+    paths: Sequence[Path], columns: Sequence[str], use: Use, id_column: str | None
 ) -> list[Corpus]:
-    """Load a corpus for each of `columns` that a file has. A file with none of them uses a `usual` column."""
-    found: dict[Path, dict[str | None, list[Caption]]] = {path: {} for path in paths}
+    """Load a corpus for each of `columns` that a file has. A file with none of them uses its usual column."""
+    found: dict[Path, dict[str | None, Reading]] = {path: {} for path in paths}
     for column in columns:
         errors = []
         for path in found:
             try:
-                found[path][column] = read_captions(path, column, id_column=id_column)
+                found[path][column] = read_captions(path, column, use=use, id_column=id_column)
             except MissingColumnError as error:
                 errors.append(error)
         if errors and len(errors) == len(found):
@@ -51,10 +60,12 @@ def load_corpora(
 
     corpora = []
     for path in paths:
-        by_column = found[path] or {None: read_captions(path, usual=usual, id_column=id_column)}
-        for name, captions in by_column.items():
-            checked_captions([caption.text for caption in captions], f"{path}: captions")
-            corpora.append(Corpus(name or path.absolute().stem, path, name, captions))
+        by_column = found[path] or {None: read_captions(path, use=use, id_column=id_column)}
+        for name, reading in by_column.items():
+            checked_captions([caption.text for caption in reading.captions], f"{path}: captions")
+            corpora.append(
+                Corpus(name or path.absolute().stem, path, name, reading.captions, reading.accounts)
+            )
     return [
         replace(corpus, name=name) for corpus, name in zip(corpora, _distinct_names(corpora), strict=True)
     ]
@@ -83,20 +94,21 @@ def pair_by_line(corpora: list[Corpus]) -> list[Corpus]:
             f"{unnamed[0].path} names no pictures, so it cannot be paired with {named[0].path}. "
             "Give it an image_id or file_name column, or name its own with --id-column."
         )
-    filled = sorted(
-        {index for corpus in corpora for index, caption in enumerate(corpus.captions) if caption.text}
-    )
-    shortest = min(corpora, key=lambda corpus: len(corpus.captions))
-    if len(shortest.captions) <= filled[-1]:
-        longest = max(corpora, key=lambda corpus: len(corpus.captions))
+    rows = [corpus.rows for corpus in corpora]
+    filled = sorted({at for own in rows for at, row in enumerate(own) if any(each.text for each in row)})
+    lengths = [len(own) for own in rows]
+    if min(lengths) <= filled[-1]:
+        longest, shortest = (corpora[lengths.index(pick(lengths))] for pick in (max, min))
         raise ValueError(
             f"{longest.path} and {shortest.path} name no pictures, so they pair by line, but one has "
-            f"{len(longest.captions):,} lines and the other {len(shortest.captions):,}, blank ones included."
+            f"{max(lengths):,} lines and the other {min(lengths):,}, blank ones included."
         )
     # A line that is blank in every file is skipped. One that is blank in only some is an empty caption.
     return [
-        replace(corpus, captions=[Caption(corpus.captions[at].text, (f"line {at + 1}",)) for at in filled])
-        for corpus in corpora
+        replace(
+            corpus, captions=[each._replace(names=(f"line {at + 1}",)) for at in filled for each in own[at]]
+        )
+        for corpus, own in zip(corpora, rows, strict=True)
     ]
 
 
@@ -109,3 +121,18 @@ def merge_references(corpora: list[Corpus]) -> dict[Names, list[str]]:
             texts = [corpus.captions[index].text for index in indices]
             merged.setdefault(known.get(image, image), []).extend(filter(None, texts))
     return {image: texts for image, texts in merged.items() if texts}
+
+
+def cautions_about(systems: list[Corpus], humans: list[Corpus]) -> Iterator[str]:
+    """Yield a sentence for each input that can be audited, but whose figures would mislead."""
+    corpora = [*systems, *humans]
+    for path in dict.fromkeys(
+        each.path for each in corpora if not is_english([c.text for c in each.captions])
+    ):
+        yield f"The captions of {path} {NOT_ENGLISH}"
+    for system in systems:
+        if any(system.captions == human.captions for human in humans):
+            yield f"{system.name} is its own reference, so its scores are perfect. Choose the two columns."
+    for corpus in corpora:
+        if corpus.names_images and (unnamed := sum(not caption.names for caption in corpus.captions)):
+            yield f"{corpus.path}: {unnamed:,} of its captions name no picture, and match nothing."

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from ..templates import TEMPLATES
-from .tables import HUMAN, KIND_LABELS, SCORES, SYNTAX_LABELS, Audit, audit_tables, coverage
+from .tables import HUMAN, KIND_LABELS, SCORES, SYNTAX_LABELS, Audit, audit_tables, coverage, what_was_read
 
 __all__ = ["audit_page"]
 
@@ -33,6 +33,8 @@ def audit_page(audit: Audit) -> str:
         systems=systems,
         corpora=corpora,
         coverage=coverage(audit),
+        readings=what_was_read(audit),
+        cautions=audit.get("cautions", []),
         tables=audit_tables(audit),
         rarefaction=_rarefaction_chart(corpora),
         meanings=_label_meanings(),

@@ -2,21 +2,21 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from ...files.caption_matching import Names, match_images
-from ...files.caption_reading import HUMAN_COLUMNS, MACHINE_COLUMNS
+from ...files.caption_matching import Names, match_images, shown_name
+from ...files.caption_reading import Use
 from ...metrics.caption_anomalies import caption_anomalies
 from ...metrics.corpus import one_reference_each
 from ...metrics.diversity import describe, diversity_signature, training_wordings
 from ...metrics.parsing import DEFAULT_MODEL, OnProgress, SpacyModel, count_labels, load_parser, parser_name
 from ...metrics.syntactic_variation import compare_syntax
 from ...version import __version__
-from .inputs import Corpus, load_corpora, merge_references, pair_by_line
+from .inputs import Corpus, cautions_about, load_corpora, merge_references, pair_by_line
 from .system import Study, study_system
 
 FORMAT_VERSION = 1
@@ -38,29 +38,32 @@ def audit(
     meteor: bool = False,
     seed: int = 0,
     on_parse: OnProgress | None = None,
+    on_stage: Callable[[str], None] = lambda stage: None,
 ) -> dict[str, Any]:
     """Audit each file of `captions`, or each of its `columns`, as one system. The result is plain JSON data.
 
     With `syntax=None`, the syntax test runs if there are references, or is skipped with a warning if spaCy's
-    model is not installed. `on_parse` is called with the number of captions parsed and the total to parse.
+    model is not installed. `on_parse` is called with the number of captions parsed and the total to parse,
+    and `on_stage` with a few words as each stage begins.
     """
-    systems = _named(load_corpora(_paths(captions), columns, MACHINE_COLUMNS, id_column), names)
-    humans = load_corpora(_paths(references), reference_columns, HUMAN_COLUMNS, id_column)
+    on_stage("Reading")
+    systems = _named(load_corpora(_paths(captions), columns, Use.SYSTEM, id_column), names)
+    humans = load_corpora(_paths(references), reference_columns, Use.REFERENCES, id_column)
     if not humans and (syntax or meteor or reference_columns):
         raise ValueError("Syntax, METEOR and reference columns all need references: pass --references.")
     parser = _parser(spacy_model, required=bool(syntax)) if humans and syntax is not False else None
-    trained_on = [
-        caption.text
-        for corpus in load_corpora(_paths(training), (), HUMAN_COLUMNS, None)
-        for caption in corpus.captions
-    ]
+    trainers = load_corpora(_paths(training), (), Use.TRAINING, None)
+    trained_on = [caption.text for corpus in trainers for caption in corpus.captions]
+    accounts = {
+        role: [account for corpus in corpora for account in corpus.accounts]
+        for role, corpora in {"systems": systems, "references": humans, "training": trainers}.items()
+    }
+    cautions = list(cautions_about(systems, humans))
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=2)
 
     systems, written, matches = _line_up(systems, humans)
-    # Use the first system's order. COCO's annotations are sorted by topic, which lowers type-token ratios.
-    compared = sorted(
-        (image for image in written if all(image in match for match in matches)),
-        key=lambda image: systems[0].images[matches[0][image]][0],
-    )
+    compared = _shared_images(written, systems, matches)
     if humans and not compared:
         raise ValueError("No picture has references and a caption from every system. Audit them one by one.")
     study = Study(
@@ -74,7 +77,7 @@ def audit(
     results, estimates, machine = [], {}, []
     for system, match in zip(systems, matches, strict=True):
         own = [match[image] for image in compared]
-        result, estimates[system.name] = study_system(system, own, study)
+        result, estimates[system.name] = study_system(system, own, study, on_stage)
         results.append({**_describe_file(system, match if humans else None), **result})
         machine.append([system.captions[system.images[image][0]].text for image in own])
     if parser:
@@ -91,6 +94,8 @@ def audit(
         "diversity_signature": diversity_signature(seed),
         "references": {"files": _file_names(humans), "pictures": len(written)} if humans else None,
         "training_captions": len(trained_on) or None,
+        "read": accounts,
+        "cautions": cautions,
         "compared_pictures": len(compared),
         "systems": results,
         "human": _describe_people(human, study) if human else None,
@@ -158,6 +163,21 @@ def _line_up(
     return systems, written, matches
 
 
+def _shared_images(
+    written: Iterable[Names], systems: list[Corpus], matches: list[dict[Names, Names]]
+) -> list[Names]:
+    """Return the images that every system has, in an order that does not depend on which system is first.
+
+    It is one system's order, since COCO's annotations are sorted by topic, which lowers type-token ratios.
+    """
+    shared = [image for image in written if all(image in match for match in matches)]
+    orders = (
+        sorted(shared, key=lambda image: system.images[match[image]][0])
+        for system, match in zip(systems, matches, strict=True)
+    )
+    return min(orders)
+
+
 def _without_blank_lines(system: Corpus) -> Corpus:
     return replace(system, captions=[caption for caption in system.captions if caption.text or caption.names])
 
@@ -168,7 +188,7 @@ def _file_names(corpora: list[Corpus]) -> list[str]:
 
 def _describe_file(system: Corpus, match: dict[Names, Names] | None) -> dict[str, Any]:
     matched = set((match or {}).values())
-    unmatched = [image[0] for image in system.images if image not in matched]
+    unmatched = [shown_name(image) for image in system.images if image not in matched]
     return {
         "name": system.name,
         "file": str(system.path),

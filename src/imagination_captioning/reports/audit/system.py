@@ -1,10 +1,11 @@
 """Audit one system: all its captions on their own, and those of the compared images against references."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...files.caption_matching import Names
+from ...files.caption_matching import Names, shown_name
 from ...metrics.caption_anomalies import caption_anomalies
 from ...metrics.coco_caption import scores_and_counts
 from ...metrics.corpus import corpus_tokens
@@ -24,15 +25,16 @@ class Study(NamedTuple):
 
 
 def study_system(
-    corpus: Corpus, compared: list[Names], study: Study
+    corpus: Corpus, compared: list[Names], study: Study, on_stage: Callable[[str], None]
 ) -> tuple[dict[str, Any], dict[str, Estimate]]:
     """Return the system's results, and its bootstrap estimates for the comparison with other systems."""
     texts = [caption.text for caption in corpus.captions]
+    on_stage(f"{corpus.name}: finding anomalies in {len(texts):,} captions")
     anomalies = caption_anomalies(texts)
     flags, repaired = anomalies.pop("flags"), anomalies.pop("repaired")
     flagged = {
         index: {
-            "picture": next(iter(corpus.captions[index].names), None),
+            "picture": shown_name(names) if (names := corpus.captions[index].names) else None,
             "caption": texts[index],
             "kinds": kinds,
             "repaired": repaired[index],
@@ -41,6 +43,7 @@ def study_system(
         for index, kinds in enumerate(flags)
         if kinds
     }
+    on_stage(f"{corpus.name}: measuring diversity")
     result = {
         "diversity": describe(texts, study.training),
         "caption_anomalies": anomalies,
@@ -50,6 +53,7 @@ def study_system(
     if not compared:
         return result, {}
 
+    on_stage(f"{corpus.name}: comparing {len(compared):,} pictures")
     # `imagine caption` writes the best caption first.
     indices = [corpus.images[image][0] for image in compared]
     captions = [texts[index] for index in indices]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any, NamedTuple
 
+from ...files.caption_reading import describe_reading
 from ..bootstrap import ROUNDS
 
 Audit = dict[str, Any]
@@ -57,8 +58,13 @@ def audit_tables(audit: Audit) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table and table.rows}
 
 
+def what_was_read(audit: Audit) -> list[str]:
+    """Return a few sentences on each file. The result of an earlier release has none."""
+    return [describe_reading(account) for accounts in audit.get("read", {}).values() for account in accounts]
+
+
 def coverage(audit: Audit) -> list[str]:
-    """Return a sentence for each system that says what was read, and how many images had no match."""
+    """Return a sentence for each system that says how many of its images had a match."""
     sentences = []
     for system in audit["systems"]:
         sentence = f"{system['name']}: {_count(system['captions'], 'caption')}"
@@ -130,23 +136,25 @@ def _anomalies(audit: Audit) -> Table:
 def _percentiles(audit: Audit) -> Table:
     rows = {}
     for kind, label in KIND_LABELS.items():
-        ranked = [
-            [
-                entry["percentiles"]
-                for entry in system["flagged"]
-                if kind in entry["kinds"] and entry["scores"]
-            ]
-            for system in audit["systems"]
+        flagged = [
+            [each for each in system["flagged"] if kind in each["kinds"]] for system in audit["systems"]
         ]
+        ranked = [[entry["percentiles"] for entry in entries if entry["scores"]] for entries in flagged]
         scored: dict[str, float] = next((captions[0] for captions in ranked if captions), {})
         if scored:
-            rows[f"{label}: captions"] = [Cell(f"{len(captions):,}", strong=True) for captions in ranked]
+            rows[f"{label}: captions"] = [
+                Cell(f"{len(captions):,}", f"of {len(entries):,} flagged", strong=True)
+                for captions, entries in zip(ranked, flagged, strict=True)
+            ]
         for score in filter(scored.__contains__, ("bleu_2", "meteor", "rouge_l", "cider")):
             rows[f"{label}: {SCORES[score]}"] = [
                 Cell(f"{median(ranks[score] for ranks in captions):.0f}" if captions else "n/a")
                 for captions in ranked
             ]
-    note = "The median percentile of flagged captions in their system. A score blind to the fault gives 50."
+    note = (
+        "The median percentile of flagged captions in their system. A score blind to the fault gives 50. "
+        f"Only those of the {_count(audit['compared_pictures'], 'picture')} with references have scores."
+    )
     return Table("Do the scores notice?", note, [system["name"] for system in audit["systems"]], rows)
 
 

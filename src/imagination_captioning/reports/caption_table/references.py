@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ...data.corpus import caption_copies
 from ...data.spec import DataSpec
-from ...data.splits import PAPER_SEED, seeded_uniform, split_named
+from ...data.splits import PAPER_SEED, seeded_uniform
+from ...files.split_names import split_named
 from ...metrics.diversity import training_wordings
 
 

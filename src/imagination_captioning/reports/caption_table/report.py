@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...files.caption_reading import describe_reading
 from ...files.caption_writers import FORMAT_VERSION, open_output
-from ..text_tables import TextTable, latex_table, markdown_table
+from ..text_tables import TextTable, latex_comment, latex_table, markdown_note, markdown_table
 from .subset_tables import subset_tables
 
 __all__ = ["write_report"]
@@ -42,8 +43,13 @@ def write_report(result: dict[str, Any], folder: Path) -> None:
     _write_captions(result, folder / CAPTIONS_FOLDER)
     with open_output(data) as file:
         file.write(json.dumps(result, indent=2) + "\n")
-    _write_tables(markdown, markdown_table, text_tables(result, every_interval=True))
-    _write_tables(latex, latex_table, text_tables(result))
+    notes = [
+        describe_reading(account) for accounts in result.get("read", {}).values() for account in accounts
+    ]
+    _write_tables(
+        markdown, markdown_table, text_tables(result, every_interval=True), map(markdown_note, notes)
+    )
+    _write_tables(latex, latex_table, text_tables(result), map(latex_comment, notes))
 
 
 def text_tables(result: dict[str, Any], every_interval: bool = False) -> Iterator[TextTable]:
@@ -62,10 +68,10 @@ def text_tables(result: dict[str, Any], every_interval: bool = False) -> Iterato
 
 
 def _write_tables(
-    path: Path, lines: Callable[[TextTable], Iterator[str]], tables: Iterator[TextTable]
+    path: Path, lines: Callable[[TextTable], Iterator[str]], tables: Iterator[TextTable], notes: Iterator[str]
 ) -> None:
     with open_output(path) as file:
-        file.write("\n".join(line for table in tables for line in lines(table)))
+        file.write("\n".join([*(line for table in tables for line in lines(table)), *notes]))
 
 
 def _write_captions(result: dict[str, Any], folder: Path) -> None:

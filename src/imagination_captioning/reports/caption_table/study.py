@@ -45,6 +45,10 @@ def caption_table(
     wants_meteor = _wants_meteor(comparison)
     files = {name: CaptionFile(Path(path)) for name, path in comparison.captions.items()}
     specs = list(dict.fromkeys(map(DataSpec.parse, comparison.data)))
+    accounts = {
+        "captions": [account for file in files.values() for account in file.accounts],
+        "data": [account for spec in specs for account in spec.accounts()],
+    }
     drawn = draw_shared(specs, comparison, list(files.values()))
     training = training_captions(
         [*map(DataSpec.parse, comparison.training_data)] or [*specs, DataSpec("vivid"), DataSpec("open")]
@@ -81,6 +85,7 @@ def caption_table(
         "cscorer": judges.signature,
         "baseline": comparison.baseline,
         "min_references": comparison.min_references,
+        "read": accounts,
         "tables": tables,
     }
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ...files.caption_writers import as_text, open_output
-from ...storage.tables import JSON_LINES_SUFFIXES, Row, column_key, read_table
+from ...storage.delimited import column_key
+from ...storage.tables import JSON_LINES_SUFFIXES, Row, read_table
 from .trials import Pair
 
 FORMAT_VERSION = 1

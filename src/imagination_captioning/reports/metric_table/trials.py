@@ -15,7 +15,8 @@ from ...backbones.caption_features import plain_caption
 from ...data.expert_ratings import read_expert_ratings
 from ...data.fakes import FAKE_KINDS
 from ...data.spec import DataSpec
-from ...data.splits import SPLITS, split_named
+from ...data.splits import SPLITS
+from ...files.split_names import split_named
 from ...settings import check_choice
 
 

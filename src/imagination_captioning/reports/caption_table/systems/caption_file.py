@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....data.spec import DataSpec
 from ....files.caption_matching import Names, match_images
-from ....files.caption_reading import BlankCaptionsError, read_captions
+from ....files.caption_reading import Account, BlankCaptionsError, read_captions
 from ....storage.tables import MissingColumnError
 from ..comparison import Comparison
 from ..references import Referenced, draw_images
@@ -24,14 +24,20 @@ class CaptionFile(System):
         self.settings = {"file": str(path)}
         self._captions: dict[Names, dict[str, str]] = {}
         self._found: dict[str, Captions] = {}
-        self._read("generated_text", None)
+        self.accounts = self._read("generated_text", None)
         if not self._captions:
             raise ValueError(
                 f"{path}: it does not say which picture each caption is of. Add a column named image."
             )
         for style in ("literal", "imaginative"):
-            with suppress(MissingColumnError, BlankCaptionsError):
-                self._read(style, style)
+            if with_style := [
+                each for each in self.accounts if style in map(str.lower, each["other_columns"])
+            ]:
+                with suppress(MissingColumnError, BlankCaptionsError):
+                    self._read(style, style)
+                    for account in with_style:
+                        account["columns"].append(style)
+                        account["other_columns"] = [x for x in account["other_columns"] if x.lower() != style]
 
     def find(self, images: Sequence[Referenced]) -> set[str]:
         """Return the paths of the `images` that the file has captions for. `write` returns only these."""
@@ -43,10 +49,12 @@ class CaptionFile(System):
         """Return the captions that `find` matched. There are none if the file does not cover the dataset."""
         return [self._found[each.path] for each in images if each.path in self._found]
 
-    def _read(self, key: str, column: str | None) -> None:
-        for text, names in read_captions(self.path, column):
-            if names:  # keep an image's first caption, since `imagine caption` writes the best first
-                self._captions.setdefault(names, {}).setdefault(key, text)
+    def _read(self, key: str, column: str | None) -> list[Account]:
+        reading = read_captions(self.path, column)
+        for caption in reading.captions:
+            if caption.names:  # keep an image's first caption, since `imagine caption` writes the best first
+                self._captions.setdefault(caption.names, {}).setdefault(key, caption.text)
+        return reading.accounts
 
 
 def draw_shared(

@@ -1,4 +1,6 @@
 import csv
+import errno
+import os
 from functools import partial
 from pathlib import Path
 
@@ -255,6 +257,20 @@ def lay_out(tmp_path):
         return tmp_path / under
 
     return write
+
+
+@pytest.fixture
+def read_only(monkeypatch):
+    """Makes a folder refuse new files, as a read-only mount does. A mode would not stop root."""
+    folders, open_descriptor = set(), os.open
+
+    def refusing(path, flags, *arguments, **options):
+        if flags & os.O_CREAT and Path(os.fsdecode(path)).resolve().parent in folders:
+            raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)
+        return open_descriptor(path, flags, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", refusing)
+    return lambda folder: folders.add(Path(folder).resolve())
 
 
 @pytest.fixture

@@ -60,8 +60,6 @@ class RunFolder:
         except Timeout:
             raise OSError(f"{self.path}: another run is training into this folder.") from None
         with lock:
-            for leftover in self.path.glob(f".{'[0-9a-f]' * 16}.tmp"):
-                leftover.unlink()
             if self._stored_record().get("identity") != self.identity:
                 self._state.unlink(missing_ok=True)
             self._write_record(history=None)

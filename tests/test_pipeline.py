@@ -1,7 +1,11 @@
+import base64
+import io
 import shutil
+import socket
 
 import datasets
 import numpy as np
+import pyarrow as pa
 import pytest
 from caption_rules import assert_sound, assert_sound_result
 from loopback import serve
@@ -42,6 +46,41 @@ def test_only_the_pixels_matter(tiny_pipeline, tmp_path):
         assert [tiny_pipeline(source, num_candidates=3) for source in sources] == [expected] * len(sources)
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        io.BytesIO,
+        pa.scalar,
+        lambda data: pa.scalar({"bytes": data, "path": "elsewhere.jpg"}),
+        lambda data: base64.b64encode(data).decode(),
+        lambda data: "data:image/jpeg;base64," + base64.b64encode(data).decode(),
+    ],
+    ids=["BytesIO", "binary scalar", "struct scalar", "base64", "data URL"],
+)
+def test_encoded_bytes_are_one_image_in_any_wrapping(tiny_pipeline, one_by_one, wrap):
+    image = wrap(IMAGE.read_bytes())
+    assert texts(tiny_pipeline(image)) == one_by_one[0]
+    assert list(map(texts, tiny_pipeline([image, image]))) == [one_by_one[0]] * 2
+
+
+def test_an_open_file_is_one_image_and_stays_open(tiny_pipeline, one_by_one):
+    with IMAGE.open("rb") as file:
+        assert texts(tiny_pipeline(file)) == one_by_one[0]
+        assert not file.closed
+
+
+def test_the_images_may_be_given_by_name(tiny_pipeline, one_by_one):
+    assert list(map(texts, tiny_pipeline(images=IMAGES, timeout=5))) == one_by_one
+    assert texts(tiny_pipeline(images=IMAGE, timeout=None)) == one_by_one[0]
+    with pytest.raises(TypeError, match="once"):
+        tiny_pipeline(IMAGE, images=IMAGES)
+
+
+def test_a_silent_server_is_given_up_on_after_the_timeout(tiny_pipeline):
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(ImageError, match="Timeout"):
+        tiny_pipeline(f"http://127.0.0.1:{silent.getsockname()[1]}/a.jpg", timeout=0.05)
+
+
 def rows(decode=True):
     table = datasets.Dataset.from_dict({"image": list(map(str, IMAGES))})
     return table.cast_column("image", datasets.Image(decode=decode))
@@ -57,8 +96,9 @@ def rows(decode=True):
         lambda: rows()["image"],
         lambda: rows(decode=False)["image"],
         lambda: KeyDataset(rows(), "image"),
+        lambda: pa.array([image.read_bytes() for image in IMAGES]),
     ],
-    ids=["list", "tuple", "iterator", "generator", "column", "undecoded column", "KeyDataset"],
+    ids=["list", "tuple", "iterator", "generator", "column", "undecoded column", "KeyDataset", "arrow"],
 )
 def test_many_images_give_a_list_each(tiny_pipeline, one_by_one, many):
     assert list(map(texts, tiny_pipeline(many(), batch_size=2))) == one_by_one
@@ -142,6 +182,7 @@ def test_parameters_given_to_the_pipeline_are_its_defaults(tiny_checkpoint):
         ({"batch_size": 0}, "from 1 to 4096"),
         ({"subject": "x" * 201}, "at most 200"),
         ({"subject": "The sea", "style": "literal"}, "'auto' or 'imaginative'"),
+        ({"timeout": -1}, "timeout must be a number"),
         ({"on_error": "ignore"}, "'raise', 'warn'"),
         ({"temperature": 2}, "Choose from: style, threshold"),
     ],

@@ -14,7 +14,7 @@ from transformers import Pipeline
 
 from .backbones.batches import batched
 from .modeling import ImaginationModel
-from .pictures.images import ImageError, ImageSource
+from .pictures.images import ImageError, ImageSource, load_image
 from .pictures.prefetch import around_errors, or_error, prefetched
 from .selector import Caption
 from .settings import Settings, check_choice, check_number
@@ -23,6 +23,7 @@ TASK = "imagination-captioning"
 MAX_BATCH_SIZE = 4096
 
 _DEFAULT_BATCH_SIZE = 8
+_LONGEST_TIMEOUT = 86_400  # seconds
 _PER_IMAGE = ("subject", "topic")  # may be lists, with a value for each image
 
 
@@ -48,8 +49,12 @@ class ImaginationPipeline(Pipeline):
             self.model.decoders.use_cuda_graph(self.model.device)
         self._check(self._batch_size, **self._forward_params)
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any = None, *, batch_size: int | None = None, **parameters: Any) -> Any:  # type: ignore[override]
         """Return a list of dicts for one image, or one such list per image. Lazy inputs are streamed."""
+        if "images" in parameters:  # the name that stock image pipelines take too
+            if inputs is not None:
+                raise TypeError("Give the images once, either first or as `images`.")
+            inputs = parameters.pop("images")
         parameters = self._forward_params | self._sanitize_parameters(**parameters)[1]
         batch_size = self._batch_size if batch_size is None else batch_size
         each = {
@@ -69,8 +74,8 @@ class ImaginationPipeline(Pipeline):
         # The base method also copies our code, and the folder would then load only with `trust_remote_code`.
         self.model.save_pretrained(save_directory, **kwargs)
 
-    def preprocess(self, input_: ImageSource, **_: Any) -> Any:
-        return self.model.prepare(input_)
+    def preprocess(self, input_: ImageSource, timeout: float | None = None, **_: Any) -> Any:
+        return self.model.prepare(input_ if timeout is None else load_image(input_, timeout))
 
     def _forward(self, input_tensors: Any, **parameters: Any) -> Any:
         return self.model.caption(input_tensors, **parameters)
@@ -85,9 +90,13 @@ class ImaginationPipeline(Pipeline):
             parameters.pop(name, None)
         return {}, parameters, {}
 
-    def _check(self, batch_size: int | None, on_error: str = "raise", **parameters: Any) -> None:
+    def _check(
+        self, batch_size: int | None, on_error: str = "raise", timeout: float | None = None, **parameters: Any
+    ) -> None:
         if batch_size is not None:
             check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
+        if timeout is not None:
+            check_number("timeout", timeout, 0.001, _LONGEST_TIMEOUT)
         check_choice("on_error", on_error, ("raise", "warn"))
         Settings.resolve(self.model.config, **parameters)
 
@@ -114,9 +123,15 @@ class ImaginationPipeline(Pipeline):
         return results
 
     def _stream(
-        self, images: Iterable[ImageSource], batch_size: int, on_error: str = "raise", **parameters: Any
+        self,
+        images: Iterable[ImageSource],
+        batch_size: int,
+        on_error: str = "raise",
+        timeout: float | None = None,
+        **parameters: Any,
     ) -> Iterator[list[Caption]]:
-        prepare = self.preprocess if on_error == "raise" else partial(or_error, self.preprocess)
+        preprocess = partial(self.preprocess, timeout=timeout)
+        prepare = preprocess if on_error == "raise" else partial(or_error, preprocess)
         work = partial(self._forward, **parameters)
         if _comes_lazily(images):
             # Open each image before asking for the next, since a generator may reuse or delete it.
@@ -138,6 +153,8 @@ def _comes_lazily(images: Iterable[ImageSource]) -> bool:
 
 def _is_one_image(inputs: object) -> bool:
     if isinstance(inputs, str | bytes | bytearray | memoryview | os.PathLike | Image.Image | Mapping):
+        return True
+    if hasattr(inputs, "read") or hasattr(inputs, "as_py"):  # an open file and a pyarrow scalar can iterate
         return True
     if hasattr(inputs, "ndim"):  # an array is one image, unless it is a stack of them or a column of paths
         return inputs.ndim in (2, 3)

@@ -1,4 +1,7 @@
+import base64
 import io
+import os
+import re
 import struct
 import unicodedata
 import zlib
@@ -11,8 +14,9 @@ from hypothesis import strategies as st
 from loopback import serve
 from PIL import ExifTags, Image, ImageOps
 
-from imagination_captioning import ImageError
-from imagination_captioning.pictures import images
+from imagination_captioning import ImageError, sample_pictures
+from imagination_captioning.features.feature_cache import image_key
+from imagination_captioning.pictures import images, sources
 from imagination_captioning.pictures.images import load_image
 
 RED, WHITE = (200, 30, 30), (255, 255, 255)
@@ -160,13 +164,66 @@ def test_an_error_names_the_file_and_the_cause(tmp_path, content, cause):
     ("source", "cause"),
     [
         (None, "expected a path"),
+        (io.StringIO("text"), 'Open it with "rb"'),
+        ("a/long/path/that/is/also/valid/base64", "^a/long/path/that/is/also/valid/base64: No such file"),
+        ("data:image/png;base64," + "A" * 10_001, r"^data:image/png;base64,A{18}\.\.\.: .*not an image"),
         (np.zeros(5), "expected an array"),
         (np.full((8, 8), -2.0), "expected values"),
     ],
+    ids=lambda value: str(value)[:20] if isinstance(value, str) else "",
 )
 def test_what_is_no_image_is_refused(source, cause):
     with pytest.raises(ImageError, match=cause):
         load_image(source)
+
+
+@pytest.mark.parametrize("read", [load_image, image_key])
+def test_a_fifo_or_a_device_is_refused_unopened(tmp_path, read):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    for path in (tmp_path / "pipe.jpg", os.devnull):
+        with pytest.raises(OSError, match="a pipe or a device") as refusal:
+            read(path)
+        assert str(path) in str(refusal.value)
+
+
+def test_a_file_whose_name_could_be_base64_is_read_as_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    noise(4, 4).save("0123456789abcdef" * 2, "PNG")
+    assert load_image("0123456789abcdef" * 2) == noise(4, 4)
+
+
+def test_base64_may_have_line_breaks_or_no_padding():
+    text = base64.encodebytes(encoded(noise(9, 7))).decode()
+    assert load_image(text) == load_image(text.rstrip("=\n")) == noise(9, 7)
+
+
+@pytest.fixture(
+    params=[
+        {},
+        {"progressive": True},
+        {"restart_marker_rows": 1},
+        {"exif": exif(3)},
+        {"progressive": True, "comment": encoded(noise(8, 8), "JPEG")},  # like a thumbnail, it has a scan
+    ],
+    ids=["baseline", "progressive", "restarts", "turned", "thumbnail"],
+)
+def jpeg(request):
+    return encoded(load_image(sample_pictures()[0]), "JPEG", quality=90, **request.param)
+
+
+@pytest.mark.parametrize("lost", [2, 20, 200])
+def test_a_jpeg_that_lacks_its_last_bytes_is_read_with_a_warning(jpeg, lost):
+    with pytest.warns(UserWarning, match="<bytes>: truncated"):
+        shown = load_image(jpeg[:-lost])
+    assert (np.asarray(shown) != np.asarray(load_image(jpeg))).mean() < 0.03
+
+
+def test_a_jpeg_that_lacks_more_is_refused_wherever_it_was_cut(jpeg):
+    markers = [found.start() for found in re.finditer(rb"\xff[\xd0-\xd7\xc4\xda]", jpeg)]
+    for length in {*range(0, len(jpeg), 997), *markers}:
+        if length < 0.9 * len(jpeg):
+            with pytest.raises(ImageError):
+                load_image(jpeg[:length])
 
 
 def test_a_url_is_fetched_up_to_a_limit(tmp_path, monkeypatch):
@@ -175,6 +232,6 @@ def test_a_url_is_fetched_up_to_a_limit(tmp_path, monkeypatch):
         assert load_image(f"{site}/a.png") == noise(20, 20)
         with pytest.raises(ImageError, match=r"b\.png: the server answered 404"):
             load_image(f"{site}/b.png")
-        monkeypatch.setattr(images, "MAX_DOWNLOAD_BYTES", 100)
+        monkeypatch.setattr(sources, "MAX_DOWNLOAD_BYTES", 100)
         with pytest.raises(ImageError, match="over the limit of 100 bytes"):
             load_image(f"{site}/a.png")

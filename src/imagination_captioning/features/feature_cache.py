@@ -25,6 +25,7 @@ from ..backbones.patches import PatchEncoder
 from ..backbones.tower import Tower
 from ..backbones.trunk import TrunkEncoder
 from ..pictures.images import load_image
+from ..pictures.sources import open_regular_file
 from ..pictures.views import view_of
 from ..storage.atomic import atomic_path
 from .legacy_entries import was_computed_in_bfloat16
@@ -37,7 +38,7 @@ DTYPES = ("auto", "float32", "bfloat16")  # the choices that commands accept
 
 def image_key(image: str | os.PathLike[str]) -> str:
     """Return the file's SHA-256, so that a copied or moved image is a cache hit and an edited one is not."""
-    with Path(image).open("rb") as file:
+    with open_regular_file(Path(image)) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

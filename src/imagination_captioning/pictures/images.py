@@ -1,14 +1,10 @@
 """Open an image from any supported source and format, as an image viewer would show it."""
 
-import io
 import math
 import os
-import tempfile
-import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -16,17 +12,20 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .http_client import httpx
 from .rgb import array_to_image, to_rgb
+from .sources import DEFAULT_TIMEOUT, is_base64, open_source
+from .truncated_jpeg import nearly_whole_jpeg
 
-ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Mapping[str, Any]
+ImageSource: TypeAlias = (
+    str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray | Mapping[str, Any]
+)
 
 MAX_PIXELS = 175_000_000
-MAX_DOWNLOAD_BYTES = 2**30
 WORKING_PIXELS = 4_000_000  # far more than any encoder sees; larger images are averaged down to this
 
 # Pillow reads more formats, but some of those (EPS) run external programs.
 _FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "HEIF", "AVIF", "BMP", "JPEG2000", "PPM"]
 SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .gif .heic .heif .hif .avif .bmp .jp2 .ppm .pgm".split()  # noqa: SIM905
+    ".jpg .jpeg .jpe .jfif .mpo .png .webp .tif .tiff .gif .heic .heif .hif .avif .bmp .jp2 .ppm .pgm".split()  # noqa: SIM905
 )
 
 _ORIENTATIONS = {
@@ -39,6 +38,7 @@ _ORIENTATIONS = {
     8: Image.Transpose.ROTATE_90,
 }
 _STRIP_ROWS = 64
+_LONGEST_NAME = 100  # in a message, of what may be either base64 or a path
 
 try:
     import pillow_heif
@@ -52,25 +52,32 @@ class ImageError(OSError, ValueError):
     """An image that cannot be read. The message names it and says why."""
 
 
-def load_image(source: ImageSource) -> Image.Image:
+def load_image(source: ImageSource, timeout: float = DEFAULT_TIMEOUT) -> Image.Image:
     """Return an upright RGB image of at most `WORKING_PIXELS`, with any transparency composited on white.
 
-    `source` is a path, an http(s) URL, encoded bytes, a PIL image, an array, or the `{"path", "bytes"}` of
-    an undecoded dataset column. Of an animation or a multi-page file, only the first frame is read.
+    `source` is a path, an http(s) URL, encoded bytes, base64, an open file, a PIL image, an array, the
+    `{"path", "bytes"}` of an undecoded dataset column, or a pyarrow scalar of one of these. Of an animation
+    or a multi-page file, only the first frame is read. `timeout` limits each wait for a URL, in seconds.
     """
+    if hasattr(source, "as_py"):
+        source = source.as_py()
     if isinstance(source, Mapping) and source.keys() & {"bytes", "path"}:
         source = source.get("bytes") or source["path"]
     try:
-        with pillow_silenced(), _open(source) as image:
+        with pillow_silenced(), _open(source, timeout) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             if 0 in image.size:
                 raise ValueError("it has no pixels")
-            return _as_shown(image)
+            decoded = _decoded(image)
+            shown = _as_shown(decoded)
     except MemoryError:
         raise
     except Exception as error:  # on a damaged file, decoders raise anything from SyntaxError to struct.error
-        raise ImageError(f"{_name(source)}: {_cause(error)}") from error
+        raise ImageError(f"{_name(source)}: {_cause(error, source)}") from error
+    if decoded is not image:
+        warnings.warn(f"{_name(source)}: truncated, so its bottom rows may be missing", stacklevel=2)
+    return shown
 
 
 @contextmanager
@@ -81,56 +88,31 @@ def pillow_silenced() -> Iterator[None]:
         yield
 
 
-def find_file(path: Path) -> Path:
-    """Return `path` as it is spelt on disk: macOS stores "é" as two characters, most systems as one."""
-    if path.exists() or str(path).isascii():
-        return path
-    folder = find_file(path.parent)
-    spellings = (folder / unicodedata.normalize(form, path.name) for form in ("NFC", "NFD"))
-    return next(filter(Path.exists, spellings), folder / path.name)
-
-
 @contextmanager
-def _open(source: object) -> Iterator[Image.Image]:
+def _open(source: object, timeout: float) -> Iterator[Image.Image]:
     """Open `source` as a PIL image. For a file, this reads the header but does not decode the pixels."""
     if isinstance(source, Image.Image):
         yield source
     elif hasattr(source, "__array__"):
         yield array_to_image(np.asarray(source))
     else:
-        with ExitStack() as stack:
-            file = stack.enter_context(_open_file(source))
-            yield stack.enter_context(Image.open(file, formats=_FORMATS))
+        with open_source(source, timeout) as file, Image.open(file, formats=_FORMATS) as image:
+            yield image
 
 
-def _open_file(source: object) -> Any:
-    if isinstance(source, bytes | bytearray | memoryview):
-        return io.BytesIO(source)
-    if isinstance(source, str) and source.lower().startswith(("http://", "https://")):
-        return _download(source)
-    if isinstance(source, str | os.PathLike):
-        return find_file(Path(source).expanduser()).open("rb")
-    raise TypeError("expected a path, a URL, bytes, a PIL image or an array")
-
-
-@contextmanager
-def _download(url: str) -> Iterator[IO[bytes]]:
-    with (
-        tempfile.TemporaryFile() as file,
-        httpx.stream("GET", url, follow_redirects=True, timeout=30) as response,
-    ):
-        if response.is_error:
-            raise OSError(f"the server answered {response.status_code} {response.reason_phrase}")
-        for chunk in response.iter_bytes(2**20):
-            file.write(chunk)
-            if file.tell() > MAX_DOWNLOAD_BYTES:
-                raise OSError(f"the download is over the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
-        yield file
+def _decoded(image: Image.Image) -> Image.Image:
+    try:
+        image.load()
+    except OSError:
+        if recovered := nearly_whole_jpeg(image):
+            return recovered
+        raise
+    return image
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
-    """Decode the image, convert it to RGB, shrink it if it is large, and apply its EXIF orientation."""
-    image.load()  # before reading EXIF, because the TIFF reader applies the orientation and drops the tag
+    """Convert a decoded image to RGB, shrink it if it is large, and apply its EXIF orientation."""
+    # Only now, because the TIFF reader applies the orientation as it decodes, and drops the tag.
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     factor = math.ceil(math.sqrt(image.width * image.height / WORKING_PIXELS))
     shown = to_rgb(image) if factor == 1 else _reduce(image, factor, orientation)
@@ -155,11 +137,14 @@ def _reduce(image: Image.Image, factor: int, orientation: int) -> Image.Image:
 
 def _name(source: object) -> str:
     if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    return getattr(source, "filename", "") or f"<{type(source).__name__}>"
+        name = os.fspath(source)
+        return f"{name[:40]}..." if is_base64(source) and len(name) > _LONGEST_NAME else name
+    return str(getattr(source, "filename", "") or getattr(source, "name", "") or f"<{type(source).__name__}>")
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, source: object) -> str:
+    if isinstance(error, UnidentifiedImageError) and is_base64(source):
+        return "No such file, and not an image in base64"
     if isinstance(error, Image.DecompressionBombError):
         return f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
     if isinstance(error, UnidentifiedImageError):

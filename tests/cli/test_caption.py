@@ -1,11 +1,14 @@
 import csv
 import json
+import ntpath
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import datasets
 import pytest
@@ -15,6 +18,7 @@ from typer.testing import CliRunner
 
 from imagination_captioning import ImaginationModel, sample_pictures
 from imagination_captioning.files.caption_reading import read_captions
+from imagination_captioning_cli.caption import table
 from imagination_captioning_cli.main import app
 
 NAMES = ["pictures/000000000139.jpg", "pictures/Été.JPG", "pictures/deep/cat.jpeg"]
@@ -76,10 +80,10 @@ def test_json_is_the_pipelines_dict_with_the_file(caption, tiny_pipeline):
 
 
 def test_the_table_shows_both_captions_the_score_and_the_choice(caption, expected):
-    table = " ".join(caption("pictures").stdout.split())
+    printed = " ".join(caption("pictures").stdout.split())
     for name, found in expected.items():
         row = f"{name.removeprefix('pictures/')} {found['style']} {found['score']:.2f}"
-        assert f"{row} {found['literal']} {found['imaginative']}" in table
+        assert f"{row} {found['literal']} {found['imaginative']}" in printed
 
 
 @pytest.mark.parametrize(
@@ -110,6 +114,41 @@ def test_datasets_loads_the_imagefolder(caption, expected):
     caption("pictures", "--format", "imagefolder")
     rows = datasets.load_dataset("imagefolder", data_dir="pictures", split="train", cache_dir=".cache")
     assert list(rows["text"]) == [found["generated_text"] for found in expected.values()]
+
+
+@pytest.mark.parametrize("name", ["pictures/deep/my_test_1.jpg", "pictures/train/cat.jpg"])
+def test_the_printed_call_loads_an_imagefolder_whose_names_look_like_splits(caption, name):
+    os.renames(NAMES[2], name)
+    Path("pictures").rename("set [1]")
+    call = caption("set [1]", "--format", "imagefolder").stderr.partition("Load it with ")[2]
+    rows = eval(call, {"load_dataset": partial(datasets.load_dataset, cache_dir=".cache")})["train"]
+    assert list(rows["text"]) == [found.text for found in read_captions(Path("set [1]"))]
+    assert [row["image"].format for row in rows] == ["JPEG"] * 3
+
+
+def test_a_stereo_photo_is_found_and_a_fifo_is_refused(caption):
+    left, right = Image.new("RGB", (8, 8)), Image.new("RGB", (8, 8), "red")
+    left.save("pictures/stereo.MPO", save_all=True, append_images=[right])
+    os.mkfifo("pictures/pipe.jpg")
+    result = caption("pictures", "--json")
+    assert "pictures/stereo.MPO" in [row["file"] for row in json_lines(result.stdout)]
+    assert "error: pictures/pipe.jpg: a pipe or a device" in result.stderr
+
+
+def test_a_truncated_jpeg_is_captioned_with_one_warning(caption):
+    Path(NAMES[0]).write_bytes(Path(NAMES[0]).read_bytes()[:-20])
+    result = caption("pictures", "-o", "out.html")
+    assert (result.exit_code, len(read_captions(Path("out.html")))) == (0, 3)
+    assert result.stderr.count(f"warning: {NAMES[0]}: truncated") == 1
+
+
+def test_the_table_names_images_on_two_drives_in_full(monkeypatch, capsys, expected):
+    monkeypatch.setattr(table, "os", SimpleNamespace(path=ntpath))
+    monkeypatch.setattr(table, "Path", lambda file: SimpleNamespace(absolute=lambda: PureWindowsPath(file)))
+    files = [r"C:\photos\a.jpg", r"D:\b.jpg"]
+    table.CaptionTable(files).print({file: [expected[NAMES[0]]] for file in files})
+    printed = capsys.readouterr().out
+    assert all(file in printed for file in files)
 
 
 def test_names_and_captions_stay_text_in_a_spreadsheet_a_page_and_a_terminal(caption):
@@ -185,21 +224,30 @@ def test_bad_input_gets_one_line(caption, arguments, message):
     assert message in line
 
 
+KILLED_AT_LAST_PNG = """
+import os, signal
+from imagination_captioning import ImaginationModel
+from imagination_captioning_cli.main import app
+
+prepare = ImaginationModel.prepare
+ImaginationModel.prepare = lambda model, image: (
+    os.kill(os.getpid(), signal.SIGKILL) if image.name == "last.png" else prepare(model, image)
+)
+app()
+"""
+
+
 @pytest.mark.slow
 def test_a_killed_run_goes_on_where_it_stopped(caption, expected, opened, tiny_checkpoint):
-    os.mkfifo("slow.png")  # the run waits on this, with every image before it saved
-    arguments = ["pictures", "slow.png", "-o", "out.jsonl", "--batch-size", "1"]
-    imagine = [Path(sys.executable).with_name("imagine"), "caption", "--model", tiny_checkpoint]
-    with subprocess.Popen([*imagine, "--dtype", "float32", *arguments], stderr=subprocess.PIPE) as run:
-        assert any(b"3 of 4" in line for line in run.stderr)
-        run.send_signal(signal.SIGKILL)
+    Image.new("RGB", (8, 8)).save("last.png")
+    arguments = ["pictures", "last.png", "-o", "out.jsonl", "--batch-size", "1"]
+    imagine = [sys.executable, "-c", KILLED_AT_LAST_PNG, "caption", "--model", tiny_checkpoint]
+    assert subprocess.run([*imagine, "--dtype", "float32", *arguments]).returncode == -signal.SIGKILL
     assert not Path("out.jsonl").exists()
 
-    Path("slow.png").unlink()
-    Image.new("RGB", (8, 8)).save("slow.png")
     shutil.copy(NAMES[1], NAMES[0])
     assert caption(*arguments).exit_code == 0
-    assert opened == [NAMES[0], "slow.png"]  # the one that changed, and the one that was left
+    assert opened == [NAMES[0], "last.png"]  # the one that changed, and the one that was left
     rows = json_lines(Path("out.jsonl").read_text())
-    assert [row["file"] for row in rows] == [*NAMES, "slow.png"]
+    assert [row["file"] for row in rows] == [*NAMES, "last.png"]
     assert [row["literal"] for row in rows[:3]] == [expected[NAMES[n]]["literal"] for n in (1, 1, 2)]

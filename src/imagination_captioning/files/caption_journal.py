@@ -5,8 +5,9 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from safetensors.torch import save
 
@@ -15,6 +16,14 @@ from ..scoring.aptness.judge import AptnessJudge
 from ..selector import Caption
 from ..settings import Settings
 from ..version import __version__
+
+_SCHEMA = """
+PRAGMA locking_mode = EXCLUSIVE;
+BEGIN EXCLUSIVE;
+CREATE TABLE IF NOT EXISTS images (file BLOB PRIMARY KEY, stamp TEXT, captions TEXT);
+CREATE TABLE IF NOT EXISTS outputs (digest TEXT PRIMARY KEY);
+COMMIT;
+"""
 
 
 def run_id(model: ImaginationModel, settings: Settings, *circumstances: object) -> str:
@@ -35,62 +44,115 @@ class Journal:
     """
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
+        self.path = path
+        self.is_finished = False
+        with self._explained():
             self._database = sqlite3.connect(path, timeout=0)
-            self._database.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE;"
-                "CREATE TABLE IF NOT EXISTS pictures (file BLOB PRIMARY KEY, stamp TEXT, captions TEXT);"
-                "COMMIT"
-            )
-        except sqlite3.Error as error:
-            busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            raise OSError(f"{path}: {'the same command is already running' if busy else error}") from error
+            try:
+                self._database.executescript(_SCHEMA)
+            except sqlite3.Error:
+                self._database.close()
+                raise
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error_type: object, *_: object) -> None:
-        """Close the journal, and delete it if the run finished without an error."""
-        self._database.close()
-        if error_type is None:
-            self._path.unlink()
+    def __exit__(self, *_: object) -> None:
+        """Close the journal, and delete it if the run is finished or it has nothing to go on from."""
+        with closing(self._database):
+            is_needed = not self.is_finished and len(self) > 0
+        if not is_needed:
+            self.path.unlink(missing_ok=True)
 
     def __len__(self) -> int:
-        return self._database.execute("SELECT count(*) FROM pictures").fetchone()[0]
+        """The number of images that have captions."""
+        return self._first("SELECT count(captions) FROM images")
 
-    def recall(self, file: str) -> list[Caption] | None:
-        """Return the saved captions of `file`, or None if there are none or the file has changed since."""
-        query = "SELECT captions FROM pictures WHERE file = ? AND stamp = ?"
-        found = self._database.execute(query, (_key(file), _stamp(file))).fetchone()
-        return json.loads(found[0]) if found else None
+    def expect(self, files: Iterable[str]) -> None:
+        """Note the images that the run has found, so that a later run can tell if any have gone."""
+        self._change("INSERT OR IGNORE INTO images (file) VALUES (?)", ((_key(file),) for file in files))
 
-    def record(self, images: Iterable[tuple[str, list[Caption]]]) -> None:
-        rows = [(_key(file), _stamp(file), json.dumps(captions)) for file, captions in images]
-        try:
-            with self._database:
-                self._database.executemany("REPLACE INTO pictures VALUES (?, ?, ?)", rows)
-        except sqlite3.Error as error:  # a full disk, say
-            raise OSError(f"{self._path}: {error}") from error
+    def in_other_folders(self, files: Iterable[str]) -> list[str]:
+        """Return the noted images whose folder holds none of `files`.
+
+        One image that has gone was probably deleted, but a whole folder may be on a drive that is away.
+        """
+        folders = {_folder(_key(file)) for file in files}
+        with self._explained():
+            rows = self._database.execute("SELECT file FROM images")
+            return [os.fsdecode(key) for (key,) in rows if _folder(key) not in folders]
+
+    def recall(self, file: str, stamp: str | None) -> list[Caption] | None:
+        """Return the saved captions of `file`, or None if there are none or its `stamp` has changed since."""
+        return self._captions("SELECT captions FROM images WHERE file = ? AND stamp = ?", _key(file), stamp)
+
+    def record(self, images: Iterable[tuple[str, str | None, list[Caption]]]) -> None:
+        """Save each file's captions, with the stamp that it had before it was opened."""
+        rows = [(_key(file), stamp, json.dumps(captions)) for file, stamp, captions in images]
+        self._change("REPLACE INTO images VALUES (?, ?, ?)", rows)
 
     def forget(self, file: str) -> None:
-        self._database.execute("DELETE FROM pictures WHERE file = ?", (_key(file),))
+        self._change("DELETE FROM images WHERE file = ?", [(_key(file),)])
 
     def replay(self, files: Iterable[str]) -> Iterator[tuple[str, list[Caption]]]:
         """Yield each of `files` that was captioned, with its captions, even if it has since been moved."""
         for file in files:
-            query = "SELECT captions FROM pictures WHERE file = ?"
-            if found := self._database.execute(query, (_key(file),)).fetchone():
-                yield file, json.loads(found[0])
+            if captions := self._captions("SELECT captions FROM images WHERE file = ?", _key(file)):
+                yield file, captions
+
+    def note_output(self, output: Path) -> None:
+        """Note that this run wrote `output`, which it may therefore complete later."""
+        self._change("REPLACE INTO outputs VALUES (?)", [(_digest(output),)])
+
+    def wrote(self, output: Path) -> bool:
+        """Whether `output` is still, byte for byte, as this run wrote it."""
+        return bool(self._first("SELECT 1 FROM outputs WHERE digest = ?", _digest(output)))
+
+    def _captions(self, query: str, *values: object) -> list[Caption] | None:
+        with self._explained():
+            return json.loads(self._first(query, *values) or "null")
+
+    def _first(self, query: str, *values: object) -> Any:
+        with self._explained():
+            row = self._database.execute(query, values).fetchone()
+        return row and row[0]
+
+    def _change(self, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
+        with self._explained(), self._database:
+            self._database.executemany(statement, rows)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, json.JSONDecodeError) as error:
+            name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")  # else a cell is not JSON, or UTF-8
+            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                cause = "the journal is damaged. Delete it, and the run starts from the beginning."
+            elif name == "SQLITE_BUSY":
+                cause = "the same command is already running."
+            else:
+                cause = f"{error}. Check that its disk is there and has room, and repeat the command."
+            raise OSError(f"{self.path}: {cause}") from error
 
 
-def _key(file: str) -> bytes:
-    return os.fsencode(Path(file).absolute())
-
-
-def _stamp(file: str) -> str:
+def stamp_of(file: str) -> str | None:
+    """Return a text that changes when the file does, or None if the file is not there."""
     try:
         status = Path(file).stat()
     except OSError:
-        return "missing"
+        return None
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _key(file: str) -> bytes:
+    return os.fsencode(os.path.abspath(file))  # noqa: PTH100
+
+
+def _folder(key: bytes) -> bytes:
+    return os.path.dirname(key)  # noqa: PTH120
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -32,6 +32,9 @@ _CSV_COLUMNS = (
     "reason",  # last, so that the first release's columns keep their places
 )
 _COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{1,18})", re.ASCII | re.IGNORECASE)
+_VIZWIZ_NAME = re.compile(r"VizWiz_(train|val|test|v2)_(\d{8}|\d{12})", re.ASCII)
+# VizWiz-Captions' ids run on from one split to the next, while its 8-digit names start again at 0.
+_FIRST_VIZWIZ_IDS = {"train": 0, "val": 23_431, "test": 31_181}
 
 
 @contextmanager
@@ -63,11 +66,11 @@ def write_csv(path: Path, captioned: Captioned) -> None:
 
 
 def write_coco_results(path: Path, captioned: Captioned) -> None:
-    uses = Counter(_coco_number(file) for file, _ in captioned())
+    uses = Counter(coco_number(file) for file, _ in captioned())
     with open_output(path) as output:
         output.write("[")
         for index, (file, (best, *_)) in enumerate(captioned()):
-            number = _coco_number(file)
+            number = coco_number(file)
             image_id = file if number is None or uses[number] > 1 else number
             result = {"image_id": image_id, "caption": best["generated_text"]}
             output.write(("," if index else "") + "\n" + json.dumps(result))
@@ -84,12 +87,17 @@ def write_imagefolder(path: Path, captioned: Captioned) -> None:
 
 
 def name_in_imagefolder(image: str, metadata: Path) -> str:
-    name = Path(os.path.relpath(image, metadata.parent))
-    if name.parts[0] == "..":
+    try:
+        return normal_path(image).relative_to(normal_path(metadata.parent)).as_posix()
+    except ValueError:
         raise ValueError(
             f"{metadata}: an imagefolder's metadata must lie above its pictures, and {image} is outside."
-        )
-    return name.as_posix()
+        ) from None
+
+
+def normal_path(path: str | Path) -> Path:
+    """Return an absolute path without "..", in which symlinks stay as the user named them."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def text_file_of(image: str) -> Path:
@@ -114,6 +122,11 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r'")) else cell
 
 
-def _coco_number(file: str) -> int | None:
-    match = _COCO_NAME.fullmatch(Path(file).stem)
-    return int(match[1]) if match else None
+def coco_number(file: str) -> int | None:
+    """Return the id that COCO's or VizWiz's annotations give an image of this name."""
+    stem = Path(file).stem
+    if vizwiz := _VIZWIZ_NAME.fullmatch(stem):
+        split, digits = vizwiz.groups()
+        return int(digits) + (_FIRST_VIZWIZ_IDS.get(split, 0) if len(digits) == 8 else 0)
+    coco = _COCO_NAME.fullmatch(stem)
+    return int(coco[1]) if coco else None

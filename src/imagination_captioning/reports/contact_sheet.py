@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from pathlib import Path
 
 from ..files.caption_writers import Captioned, caption_rows, open_output
@@ -21,9 +22,10 @@ def write_contact_sheet(path: Path, captioned: Captioned) -> None:
 
 def _thumbnail(file: str) -> str:
     try:
-        image = load_image(file)
-    except ImageError:  # the file may have moved since it was captioned, which should not fail the page
-        return ""
+        with warnings.catch_warnings(action="ignore"):  # any warning was given when it was captioned
+            image = load_image(file)
+    except ImageError as error:  # a page with holes must not replace a whole one
+        raise ImageError(f"{error}, so the page was not written. Repeat the command to finish it.") from error
     image.thumbnail(_THUMBNAIL)
     jpeg = io.BytesIO()
     image.save(jpeg, "JPEG", quality=80)

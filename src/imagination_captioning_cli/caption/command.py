@@ -100,7 +100,7 @@ def caption(
 ) -> None:
     """Write a literal caption and a simile for each image, and choose between them.
 
-    To resume an interrupted run, repeat the command.
+    To resume an interrupted run, or to retry only the images that failed, repeat the command.
     """
     from imagination_captioning.loading import load_captioner
 
@@ -126,9 +126,9 @@ def caption(
             ranks.serve(partial(caption_share, load(), parameters))
             return
         destination = Output.choose(output, format, overwrite, paths)
-        run = CaptionRun(paths, destination, parameters, batch_size, ranks)
+        run = CaptionRun(destination, parameters, batch_size, ranks)
         if run.files:
             run.caption_all(load(), as_json=json)
         ranks.dismiss()
-    if run.failures:
+    if run.gaps.failures:
         raise typer.Exit(1)

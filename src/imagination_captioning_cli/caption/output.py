@@ -1,17 +1,22 @@
 """Where `imagine caption` writes, and the checks that run before any image is captioned."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from glob import escape
 from pathlib import Path
 from typing import Self
 
 from huggingface_hub import cached_assets_path
 
 from imagination_captioning.files import caption_writers as writers
+from imagination_captioning.files.caption_journal import Journal
 from imagination_captioning.reports import contact_sheet
+from imagination_captioning.storage.atomic import check_writable, real_path
 
 from ..console import tell
 from .formats import Format
+from .gaps import Gaps
 
 _METADATA = "metadata.jsonl"
 _SUFFIXES = {".jsonl": Format.JSONL, ".csv": Format.CSV, ".json": Format.COCO, ".html": Format.HTML}
@@ -31,6 +36,7 @@ class Output:
     path: Path | None
     format: Format | None
     overwrite: bool
+    inputs: list[Path]
 
     @classmethod
     def choose(cls, path: Path | None, format: Format | None, overwrite: bool, inputs: list[Path]) -> Self:
@@ -45,14 +51,16 @@ class Output:
             format = Format.IMAGEFOLDER if path.name == _METADATA else _SUFFIXES.get(path.suffix.lower())
             if format is None:
                 raise ValueError(f"{path}: end the name in {', '.join(_SUFFIXES)}, or give --format.")
-        output = cls(path and path.expanduser(), format, overwrite)
-        output._refuse_to_replace()
+        output = cls(path and path.expanduser(), format, overwrite, inputs)
+        output._check_at_start()
         return output
 
     def wanted(self, files: list[str], report: Callable[[str], None]) -> list[str]:
         """Return the `files` to caption. Raise an error if the output format cannot store them."""
         if self.format == Format.TXT:
-            return self._without_text_files(files, report)
+            files = self._without_text_files(files, report)
+            for text_file in {file.parent: file for file in map(writers.text_file_of, files)}.values():
+                check_writable(text_file)  # one for each folder
         if self.format == Format.HTML and len(files) > contact_sheet.MAX_IMAGES:
             raise ValueError(
                 f"{self.path}: a page holds {contact_sheet.MAX_IMAGES:,} pictures, not {len(files):,}."
@@ -62,23 +70,60 @@ class Output:
                 writers.name_in_imagefolder(file, self.path)
         return files
 
-    def journal_path(self, run_id: str) -> Path:
-        """Return the journal's path: next to any output file, since a job's local disk may not outlive it."""
-        folder = self.path.parent if self.path else cached_assets_path("imagination-captioning", "journals")
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / f".imagine-{run_id}.partial"
+    def open_journal(self, run_id: str) -> Journal:
+        self._journal_folder.mkdir(parents=True, exist_ok=True)
+        return Journal(self._journal_folder / self._journal_name(run_id))
+
+    def check_replaceable(self, journal: Journal) -> None:
+        """Without --overwrite, a run may replace only what it wrote itself and nobody has changed since."""
+        if self.path and self.path.exists() and not self.overwrite and not journal.wrote(self.path):
+            raise self._exists()
+
+    def check_no_poorer(self, gaps: Gaps, files: list[str]) -> None:
+        """Raise an error if an output of only `files` would lose captions because of the `gaps`."""
+        if self.path and self.path.exists():
+            names_start_at = self.path.parent if self.format == Format.IMAGEFOLDER else Path()
+            if loss := gaps.loss(self.path, names_start_at, files):
+                raise FileExistsError(
+                    f"{self.path} was kept: {loss}. Restore the images and repeat the command, or move "
+                    f"{self.path.name} away and repeat it to do without them. No captions are lost."
+                )
 
     def write(self, captioned: writers.Captioned) -> None:
         if self.path and self.format:
-            self._refuse_to_replace()  # checked again, since hours may have passed
             _WRITERS[self.format](self.path, captioned)
             tell(f"Wrote {self.path}")
+            if self.format == Format.IMAGEFOLDER and self.path.name == _METADATA:
+                # Given `data_dir`, it takes "train", "test" or "val" in a name for a split, without captions.
+                tell(f'Load it with load_dataset("imagefolder", data_files={escape(self.path.as_posix())!r})')
 
-    def _refuse_to_replace(self) -> None:
+    def _check_at_start(self) -> None:
         if self.path and self.path.is_dir():
             raise IsADirectoryError(f"{self.path} is a folder. --output names a file.")
+        check_writable(self.path or self._journal_folder / self._journal_name("new"))
         if self.path and self.path.exists() and not self.overwrite:
-            raise FileExistsError(f"{self.path} exists. Give --overwrite to replace it.")
+            # Which journal is this run's depends on the model, so it is checked again once that has loaded.
+            for path in self._journal_folder.glob(self._journal_name("*")):
+                with Journal(path) as journal:
+                    if journal.wrote(self.path):
+                        return
+            raise self._exists()
+
+    def _exists(self) -> FileExistsError:
+        return FileExistsError(f"{self.path} exists. Give --overwrite to replace it.")
+
+    @property
+    def _journal_folder(self) -> Path:
+        """Next to any output file, since a job's local disk may not outlive it."""
+        if self.path:
+            return real_path(self.path).parent
+        return cached_assets_path("imagination-captioning", "journals")
+
+    def _journal_name(self, run_id: str) -> str:
+        """Two runs share a name only if they would write the same captions to the same output."""
+        locations = [str(path.absolute()) for path in (*self.inputs, self.path) if path]
+        command = hashlib.sha256(ascii((locations, self.format)).encode()).hexdigest()[:8]
+        return f".imagine-{command}-{run_id}.partial"
 
     def _without_text_files(self, files: list[str], report: Callable[[str], None]) -> list[str]:
         owners: dict[str, str] = {}

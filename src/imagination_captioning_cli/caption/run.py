@@ -8,7 +8,7 @@ from typing import Any
 
 from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel
 from imagination_captioning.backbones.batches import batched
-from imagination_captioning.files.caption_journal import Journal, run_id
+from imagination_captioning.files.caption_journal import Journal, run_id, stamp_of
 from imagination_captioning.files.caption_writers import text_file_of, write_text_file
 from imagination_captioning.likenesses.table import read_likenesses
 from imagination_captioning.pictures.finding import find_images
@@ -20,61 +20,91 @@ from imagination_captioning.settings import Settings, check_number
 from ..console import above, progress_bar, tell
 from ..ranks import Ranks
 from .formats import Format
+from .gaps import Gaps
 from .output import Output
 from .table import CaptionTable
 
 
 class CaptionRun:
-    def __init__(
-        self, paths: list[Path], output: Output, parameters: dict[str, Any], batch_size: int, ranks: Ranks
-    ) -> None:
+    def __init__(self, output: Output, parameters: dict[str, Any], batch_size: int, ranks: Ranks) -> None:
         """Validate everything that does not need the model, which is slow to load."""
         # A model with a bank takes the most parameters. The real model has its say once it is loaded.
         if table := Settings.resolve(ImaginationConfig(scorer_kind="aptness"), **parameters).table:
             read_likenesses(table)
         check_number("batch_size", batch_size, 1, MAX_BATCH_SIZE, whole=True)
-        self._paths, self._output, self._parameters = paths, output, parameters
+        self._output, self._parameters = output, parameters
         self._ranks, self._batch_size = ranks, batch_size * ranks.count
-        self.failures = 0
-        found = find_images(paths, self._fail)
-        if not found and not self.failures:
-            raise ValueError(f"{', '.join(map(str, paths))}: no pictures found.")
-        self.files = output.wanted(found, self._fail)
+        self.gaps = Gaps()
+        self._found = find_images(output.inputs, self.gaps.fail, self.gaps.add)
+        if not self._found and not self.gaps.failures:
+            raise ValueError(f"{', '.join(map(str, output.inputs))}: no pictures found.")
+        self.files = output.wanted(self._found, self.gaps.fail)
+        if self.files:
+            output.check_no_poorer(self.gaps, self.files)
 
     def caption_all(self, model: ImaginationModel, as_json: bool) -> None:
-        show = _print_json if as_json else CaptionTable(self.files).print
-        captioned = 0
-        with Journal(self._output.journal_path(self._run_id(model))) as journal:
-            if len(journal):
-                tell(f"Going on from an earlier run, which captioned {len(journal)} pictures.")
-            with progress_bar() as bar:
-                task = bar.add_task("Captioning", total=len(self.files))
-                for batch in batched(self.files, self._batch_size, first=self._ranks.count):
-                    results = self._caption_batch(model, batch, journal)
-                    captioned += len(results)
-                    if self._output.format == Format.TXT:
-                        self._write_text_files(results)
-                    bar.advance(task, len(batch))
-                    with above(bar):
-                        show(results)
+        settings = Settings.resolve(model.config, **self._parameters)
+        with self._output.open_journal(run_id(model, settings)) as journal:
+            self._resume(journal)
+            captioned = self._caption_files(model, journal, as_json)
             if captioned:  # never replace an existing file with an empty one
-                self._output.write(lambda: journal.replay(self.files))
-        if self.failures:
-            tell(f"{captioned} captioned, {self.failures} failed.", style="red")
+                self._check_output(journal, captioned)  # again, since hours may have passed
+                self._output.write(lambda: journal.replay(captioned))
+            if not self.gaps.failures:
+                journal.is_finished = True
+                return
+            tell(f"{len(captioned)} captioned, {self.gaps.failures} failed.", style="red")
+            if captioned:
+                if self._output.path:
+                    journal.note_output(self._output.path)
+                tell(f"Repeat the command to retry only the failures, or delete {journal.path} to give up.")
+
+    def _resume(self, journal: Journal) -> None:
+        if len(journal):
+            tell(f"Going on from an earlier run, which captioned {len(journal)} pictures.")
+        if away := journal.in_other_folders(self._found):
+            self.gaps.fail(f"{Path(away[0]).parent}: {len(away):,} images of the earlier run have gone")
+            for file in away:
+                self.gaps.add(file)
+        self._check_output(journal, self.files)
+        journal.expect(self.files)
+
+    def _check_output(self, journal: Journal, files: list[str]) -> None:
+        self._output.check_replaceable(journal)
+        self._output.check_no_poorer(self.gaps, files)
+
+    def _caption_files(self, model: ImaginationModel, journal: Journal, as_json: bool) -> list[str]:
+        """Return the files that now have captions in the journal."""
+        show = _print_json if as_json else CaptionTable(self.files).print
+        captioned: list[str] = []
+        with progress_bar() as bar:
+            task = bar.add_task("Captioning", total=len(self.files))
+            for batch in batched(self.files, self._batch_size, first=self._ranks.count):
+                results = self._caption_batch(model, batch, journal)
+                captioned += results
+                if self._output.format == Format.TXT:
+                    self._write_text_files(results)
+                bar.advance(task, len(batch))
+                with above(bar):
+                    show(results)
+        return captioned
 
     def _caption_batch(
         self, model: ImaginationModel, files: list[str], journal: Journal
     ) -> dict[str, list[Caption]]:
-        known = {file: journal.recall(file) for file in files}
+        stamps = {file: stamp_of(file) for file in files}
+        known = {file: journal.recall(file, stamps[file]) for file in files}
         waiting, new = [file for file in files if not known[file]], {}
         results = self._ranks.map(partial(caption_share, model, self._parameters), waiting)
         for file, result in zip(waiting, results, strict=True):
             if isinstance(result, str):
-                self._fail(result)
-                journal.forget(file)  # an earlier run may have captioned it, when it was readable
+                self.gaps.fail(result)
+                self.gaps.add(file)
+                if stamps[file]:  # it is broken, not away, so it will not be missed once deleted
+                    journal.forget(file)
             else:
                 new[file] = result
-        journal.record(new.items())
+        journal.record((file, stamps[file], captions) for file, captions in new.items())
         return {file: captions for file, captions in (known | new).items() if captions}
 
     def _write_text_files(self, results: dict[str, list[Caption]]) -> None:
@@ -83,17 +113,7 @@ class CaptionRun:
                 if self._output.overwrite or not text_file_of(file).exists():
                     write_text_file(file, captions)
             except OSError as error:
-                self._fail(f"{text_file_of(file)}: {error.strerror}")
-
-    def _run_id(self, model: ImaginationModel) -> str:
-        """Return an id that two runs share only if they would write the same captions to the same output."""
-        locations = [str(path.absolute()) for path in (*self._paths, self._output.path) if path]
-        settings = Settings.resolve(model.config, **self._parameters)
-        return run_id(model, settings, locations, self._output.format)
-
-    def _fail(self, message: str) -> None:
-        self.failures += 1
-        tell(f"error: {message}", style="red")
+                self.gaps.fail(f"{text_file_of(file)}: {error.strerror}" if error.errno else str(error))
 
 
 def caption_share(

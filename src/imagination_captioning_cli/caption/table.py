@@ -16,7 +16,10 @@ _PIPED_WIDTH = 150  # a row's width after the file name, in a file or a pipe; fe
 
 class CaptionTable:
     def __init__(self, files: list[str]) -> None:
-        self._folder = os.path.commonpath({Path(file).absolute().parent for file in files})
+        try:
+            self._folder = os.path.commonpath({Path(file).absolute().parent for file in files})
+        except ValueError:  # on Windows, two drives have no folder in common
+            self._folder = ""
         longest = max(cell_len("Picture"), *(cell_len(self._name(file)) for file in files))
         # The widths are fixed so that each batch lines up with the one before.
         self._name_width = min(longest, stdout.width // 4) if stdout.is_terminal else longest
@@ -46,7 +49,7 @@ class CaptionTable:
             stdout.print(row, soft_wrap=True)
 
     def _name(self, file: str) -> str:
-        return printable(os.path.relpath(file, self._folder))
+        return printable(os.path.relpath(file, self._folder) if self._folder else file)
 
 
 def _both(caption: Caption) -> Text:

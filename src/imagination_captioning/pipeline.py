@@ -74,7 +74,7 @@ class ImaginationPipeline(Pipeline):
         # The base method also copies our code, and the folder would then load only with `trust_remote_code`.
         self.model.save_pretrained(save_directory, **kwargs)
 
-    def preprocess(self, input_: ImageSource, timeout: float | None = None, **_: Any) -> Any:
+    def preprocess(self, input_: ImageSource, timeout: Any = None, **_: Any) -> Any:
         return self.model.prepare(input_ if timeout is None else load_image(input_, timeout))
 
     def _forward(self, input_tensors: Any, **parameters: Any) -> Any:

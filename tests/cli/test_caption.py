@@ -12,7 +12,6 @@ from types import SimpleNamespace
 
 import datasets
 import pytest
-from huggingface_hub import constants
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -28,7 +27,7 @@ NAMES = ["pictures/000000000139.jpg", "pictures/Été.JPG", "pictures/deep/cat.j
 def caption(tiny_checkpoint, tmp_path, monkeypatch):
     """Runs the command in a folder that holds the images in NAMES."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / ".assets"))
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / ".assets"))
     Path("pictures/deep").mkdir(parents=True)
     for name, image in zip(NAMES, sample_pictures(), strict=False):
         shutil.copy(image, name)

@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -21,7 +20,7 @@ every_format = pytest.mark.parametrize("output", OUTPUTS)
 @pytest.fixture(autouse=True)
 def folder(lay_out, monkeypatch, tmp_path):
     monkeypatch.chdir(lay_out({name: 60 * number for number, name in enumerate(IMAGES)}))
-    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / ".assets"))
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / ".assets"))
 
 
 @pytest.fixture
@@ -255,7 +254,7 @@ def test_a_damaged_journal_gets_one_line_with_what_to_do(caption, damage):
         *((["-o", output], Path(output).parent) for output in OUTPUTS),
         (["-o", "new/out.csv"], "."),
         (["--format", "txt"], "set/b"),
-        ([], ".assets/imagination-captioning/journals"),
+        ([], ".assets/imagination-captioning/journals/default"),
     ],
 )
 def test_a_read_only_folder_is_refused_before_the_model_loads(caption, read_only, arguments, locked):

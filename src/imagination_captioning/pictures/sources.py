@@ -45,7 +45,7 @@ def is_base64(source: object) -> bool:
     return bool(source.startswith("data:") or _BASE64.fullmatch(source)) and not os.path.lexists(source)
 
 
-def open_regular_file(path: Path) -> IO[bytes]:
+def open_regular_file(path: Path) -> io.BufferedReader:
     """Open a file to read. A FIFO would block for ever, and a device may never end, so both are refused."""
     mode = path.stat().st_mode
     if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):  # `open` has its own error for a folder

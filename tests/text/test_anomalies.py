@@ -18,6 +18,8 @@ STUTTERS = {
     "a man with skis and and a dog": "a man with skis and a dog",
     "a wooden table topped with a wooden table .": "a wooden table .",
     "a cat on a bed next to a cat.": "a cat on a bed.",
+    "A kitchen. It has a sink, a stove and a sink.": "A kitchen. It has a sink, a stove.",
+    "an orange and orange sits on a plate": "an orange sits on a plate",
 }
 NEVER_ENDING = {
     "A kitchen with a stove........": "A kitchen with a stove.",
@@ -56,6 +58,12 @@ SOUND = [
     "A man in red and a man in blue.",
     "A man wearing a helmet next to a woman wearing a helmet.",
     "She looks at the sea and the sea is calm.",
+    "I see a man and a woman. The man and woman.",
+    "There is a boat with a sail and a mast. The wind shakes the sail and mast, and the crew.",
+    "The sky is full of clouds and birds. I love the clouds and birds.",
+    "a child with a doll and a dog i wish i had a dog",
+    "It is hard to tell if this is a toy or just looks like a toy.",
+    "The picture shows death, and death is sad.",
     "A black and white photo of a black and white cat.",
     "It is dark... but calm.",
     "A man with his hat on.",
@@ -87,6 +95,10 @@ def test_a_fault_is_found_and_repaired(rule, caption, repaired):
 def test_a_sound_caption_is_left_alone(caption):
     assert find_anomalies(caption) == []
     assert repair(caption) == caption
+
+
+def test_a_phrase_with_while_is_no_new_clause():
+    assert stutters("a woman talking on a phone while holding a phone")
 
 
 def test_a_caption_can_have_every_fault():

@@ -6,16 +6,22 @@ Each rule yields the spans of tokens that a repair should delete, which leave on
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
-from ..lexicon import ARTICLES, AUXILIARIES
+from ..lexicon import ARTICLES, AUXILIARIES, CONJUNCTIONS, SINGULAR_VERBS, SUBJECT_PRONOUNS
 from ..words import word_set
 from .tokens import ADJECTIVES, COLOURS, LONGEST_PHRASE, SENTENCE_ENDS, Span, is_content, is_link
+
+_Mention = tuple[int, tuple[str, ...]]  # the number of its statement, and its words
 
 # These match a phrase at least twice and at least three times in a row, as encoded by `_repeats`.
 _REPEAT = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1+", re.DOTALL)
 _LOOP = re.compile(rf"(.{{1,{LONGEST_PHRASE}}}?)\1{{2,}}", re.DOTALL)
 
 _JOINERS = word_set(", and &")
+# A new sentence or clause starts at one of these. Many captions have no full stops to go by. "While" is
+# left out, since it mostly adds to the same clause: "talking on a phone while holding a phone".
+_NEW_STATEMENT = SENTENCE_ENDS | SUBJECT_PRONOUNS | (CONJUNCTIONS - {"and", "while"})
 # People double these on purpose: "very, very sad", "rows and rows of books", "over and over".
 _EMPHATIC = word_set(
     "very really so much many more less far long way too ever never again over on round around by out "
@@ -89,18 +95,27 @@ def _echoed(tokens: list[str]) -> Iterator[Span]:
             continue
         # The second copy starts after the joiner, and after any "and" or article that follows it.
         start = joiner + 1 + (tokens[joiner + 1 : joiner + 2] == ["and"])
-        definite = tokens[start : start + 1] == ["the"]
         start += start < len(tokens) and tokens[start] in ARTICLES
         # Try each length for which the tokens after the joiner could equal those before it.
         for end in range(start + 1, min(start + joiner, start + LONGEST_PHRASE, len(tokens)) + 1):
             if tokens[end - 1] != last or tokens[start:end] != tokens[joiner - (end - start) : joiner]:
                 continue
-            # "She looks at the sea and the sea is calm" starts a new clause.
-            new_clause = definite and end < len(tokens) and tokens[end] in AUXILIARIES | _VERBS
+            first = joiner - (end - start)
+            new_clause = _is_a_new_subject(tokens, first, start, end)
             # The second copy must end its noun phrase, unless it is a colour: "a white and white cat".
             if (_phrase_ends(tokens, end) or (last in COLOURS and start == joiner + 1)) and not new_clause:
-                yield _spare_copy(tokens, joiner - (end - start), joiner, end)
+                yield _spare_copy(tokens, first, joiner, end)
                 break
+
+
+def _is_a_new_subject(tokens: list[str], first: int, start: int, end: int) -> bool:
+    """Whether the second copy starts a clause of its own: "She looks at the sea and the sea is calm"."""
+    opener, following = tokens[start - 1], tokens[end] if end < len(tokens) else "."
+    if opener == "the":
+        return following in AUXILIARIES | _VERBS
+    # Two things joined by "and" would take "are", so "It shows death and death is sad" has two clauses.
+    is_bare = opener in _JOINERS and first > 0 and tokens[first - 1] not in ARTICLES
+    return is_bare and following in SINGULAR_VERBS
 
 
 def _spare_copy(tokens: list[str], first: int, joiner: int, end: int) -> Span:
@@ -114,12 +129,14 @@ def _introduced_twice(tokens: list[str]) -> Iterator[Span]:
 
     "A man in red and a man in blue" has two men, so a stutter requires one mention to end its list item.
     "A man wearing a hat near a boy wearing a hat" has two hats, so the mentions must not share their verb.
+    A later sentence or clause is free to name the same things again.
     """
+    statements = list(accumulate(token in _NEW_STATEMENT for token in tokens))  # each token's, numbered
     # For the latest mention of each phrase: whether it ended a list item, and the word that introduced it.
-    closes_item: dict[tuple[str, ...], bool] = {}
-    led_by: dict[tuple[str, ...], str] = {}
+    closes_item: dict[_Mention, bool] = {}
+    led_by: dict[_Mention, str] = {}
     for start, end in _new_mentions(tokens):
-        phrase = tuple(tokens[start:end])
+        phrase = statements[start], tuple(tokens[start:end])
         closes = end == len(tokens) or tokens[end] in _JOINERS or tokens[end] in SENTENCE_ENDS
         lead = start - (tokens[start - 1] in ARTICLES)
         leader = tokens[lead - 1] if lead else ""

@@ -35,6 +35,29 @@ def test_artemis_applies_the_authors_filters(lay_out, load_rows):
     assert load_rows("artemis", folder / "artemis_dataset_release_v0.csv") == rows
 
 
+CONTRASTIVE = [
+    ("emotion", "utterance", "art_style", "painting", "anchor_art_style", "anchor_painting", "repetition"),
+    ("fear", "A cold sea", "Realism", "sea", "Cubism", "guitar", 1),
+]
+
+
+def test_the_second_release_of_artemis_is_found_in_a_folder(lay_out, load_rows):
+    folder = lay_out({"official_data/Contrastive.csv": CONTRASTIVE, "wikiart/Realism/sea.jpg": 0})
+    assert pick(load_rows("artemis", folder), "image_id", "caption") == [("Realism/sea", "A cold sea")]
+
+
+def test_the_second_release_of_artemis_changes_no_row_of_the_first(lay_out, load_rows):
+    first = {
+        "v0/artemis.csv": [ARTEMIS_HEADER, ("Realism", "sea", "awe", "A beach", 1)],
+        "v0/splits.csv": [("art_style", "painting", "split"), ("Realism", "sea", "test")],
+        "wikiart/Realism/sea.jpg": 0,
+    }
+    alone = load_rows("artemis", lay_out(first))
+    folder = lay_out({"Contrastive.csv": CONTRASTIVE})
+    assert load_rows("artemis", folder) == alone
+    assert pick(load_rows("artemis", folder / "Contrastive.csv"), "caption") == [("A cold sea",)]
+
+
 @pytest.mark.parametrize(("in_table", "on_disk"), [("NFC", "NFD"), ("NFD", "NFC")])
 def test_a_painting_in_another_normal_form_is_found(lay_out, load_rows, in_table, on_disk):
     listed, stored = (unicodedata.normalize(form, "joaquã\xadn\xa0_é") for form in (in_table, on_disk))

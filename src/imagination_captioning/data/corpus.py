@@ -65,7 +65,9 @@ class Copy(NamedTuple):
     def _caption_files(self) -> list[Path]:
         if self.folder.chosen_file:
             return [self.folder.chosen_file]
-        if files := self.folder.files(self.source.caption_files):
+        if files := self.folder.files(self.source.caption_files) or self.folder.files(
+            self.source.other_release
+        ):
             return files
         raise FileNotFoundError(f"{self.folder.root}: no caption file here. {_expectation(self.source)}")
 

@@ -1,4 +1,7 @@
-"""ArtEmis (Achlioptas et al. 2021): people's explanations of the emotions that WikiArt paintings evoke."""
+"""ArtEmis (Achlioptas et al. 2021): people's explanations of the emotions that WikiArt paintings evoke.
+
+Its second release (Mohamed et al. 2022) adds Contrastive.csv, whose columns include the first's.
+"""
 
 import unicodedata
 from pathlib import Path
@@ -46,9 +49,11 @@ def _passes_filters(utterance: str, emotion: str) -> bool:
 ARTEMIS = Source(
     name="artemis",
     description="ArtEmis: captions of WikiArt paintings. Non-commercial research only.",
-    expects="artemis_dataset_release_v0.csv and wikiart/STYLE/PAINTING.jpg. "
+    expects="artemis_dataset_release_v0.csv (or v2's Contrastive.csv) and wikiart/STYLE/PAINTING.jpg. "
     "Accept the licence and get the CSV at https://www.artemisdataset.org",
     caption_files=r"artemis.*\.csv",
+    # Its makers say to put it beside the first release. Reading both would move paintings between the splits.
+    other_release=r"contrastive\.csv",
     read=_read,
     terms=RESEARCH_ONLY,
 )

@@ -17,6 +17,7 @@ class Source(NamedTuple):
     read: Callable[[Folder, list[Path]], list[CaptionedImage]]
     terms: str  # those that a model takes on by training on it; see terms.py
     list_files: str = ""  # a pattern for the official split lists, which `read` also opens
+    other_release: str = ""  # a pattern for the caption files to read if there is none of `caption_files`
     built_in: Path | None = None  # the folder of a source that ships with the package
     own_captions: Path | None = None  # the folder of a source whose captions ship, but not its images
     downloads: tuple[str, ...] = ()  # URLs: the archive of captions, then the archives of images

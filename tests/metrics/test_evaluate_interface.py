@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import imagination_captioning
+from imagination_captioning.hub import METRICS
 from imagination_captioning.metrics.caption_anomalies import caption_anomalies
 
 NAMES = ["diversity", "caption_anomalies", "syntactic_variation", "coco_caption"]
@@ -18,12 +19,17 @@ REFERENCES = [["a dog runs", "the dog sits"], ["the cat sits on a mat"], ["a dog
 
 @pytest.fixture
 def load(tmp_path):
-    return lambda name: evaluate.load(name, cache_dir=str(tmp_path))
+    return lambda name, **options: evaluate.load(name, cache_dir=str(tmp_path), **options)
 
 
 @pytest.fixture
-def options(tiny_parser):
+def parsing(tiny_parser):
     return {"spacy_model": tiny_parser, "min_count": 1, "rounds": 100}
+
+
+@pytest.fixture
+def options(name, parsing):
+    return parsing if name == "syntactic_variation" else {}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -39,12 +45,12 @@ def test_batches_and_single_items_add_up_to_one_call(name, load, options):
     assert whole["signature"].endswith(f"version:{imagination_captioning.__version__}")
 
 
-def test_all_four_combine_without_a_network(load, options, monkeypatch):
+def test_all_four_combine_without_a_network(load, parsing, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("opened a connection"))
     combined = evaluate.combine([load(name) for name in NAMES])
     combined.add_batch(predictions=PREDICTIONS[:2], references=REFERENCES[:2])
     combined.add(prediction=PREDICTIONS[2], reference=REFERENCES[2])
-    result = combined.compute(training_captions=["A dog and a dog."], **options)
+    result = combined.compute(training_captions=["A dog and a dog."], **parsing)
     assert result["flags"] == [["stutter"], [], ["unfinished"]]
     assert result["copied_rate"] == 1 / 3
     assert (
@@ -53,6 +59,57 @@ def test_all_four_combine_without_a_network(load, options, monkeypatch):
     )
     assert result["pos"]["counts"]["DT"] == {"machine": 6, "human": 4}
     assert {f"{name}_signature" for name in NAMES} <= set(result)
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_an_unknown_option_is_refused_wherever_it_is_given(name, load):
+    with pytest.raises(ValueError, match=f"Unknown option 'metor' for {name}"):
+        load(name, metor=True)
+    with pytest.raises(ValueError, match=f"Unknown option 'metor' for {name}"):
+        load(name).compute(predictions=PREDICTIONS, references=REFERENCES, metor=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [
+        ("coco_caption", "cider_corpus, meteor"),
+        ("diversity", "training_captions, top, seed"),
+        ("clipscore", "model, prefix, device"),
+        ("caption_anomalies", "It takes none"),
+    ],
+)
+def test_the_refusal_names_the_options_and_keeps_none_of_the_captions(name, choices, load):
+    metric = load(name)
+    with pytest.raises(ValueError, match=choices):
+        metric.compute(predictions=PREDICTIONS, references=REFERENCES, training=["a dog"])
+    with pytest.raises(ValueError, match="predictions is None"):
+        metric.compute()
+
+
+def test_an_option_given_at_loading_is_the_default(load):
+    metric = load("diversity", top=1)
+    assert len(metric.compute(predictions=PREDICTIONS, top=2)["top_captions"]) == 2
+    assert len(metric.compute(predictions=PREDICTIONS)["top_captions"]) == 1
+
+
+def test_a_combination_of_our_metrics_refuses_what_none_of_them_takes(load):
+    combined = evaluate.combine([load("diversity"), load("coco_caption")])
+    with pytest.raises(ValueError, match=r"'metor' for diversity or coco_caption.* top, .* meteor"):
+        combined.compute(PREDICTIONS, REFERENCES, top=1, metor=True)
+
+
+class Outsider(evaluate.Metric):
+    def _info(self):
+        return evaluate.MetricInfo("", "", datasets.Features(predictions=datasets.Value("string")))
+
+    def _compute(self, predictions, **options):
+        return {"handed": options}
+
+
+def test_options_pass_to_and_from_other_peoples_metrics(load):
+    combined = evaluate.combine([load("diversity"), Outsider(keep_in_memory=True)])
+    result = combined.compute(PREDICTIONS, top=1, max_order=2)
+    assert (len(result["top_captions"]), result["handed"]) == (1, {"top": 1, "max_order": 2})
 
 
 def test_references_are_optional_where_they_can_be(load):

@@ -2,6 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import datasets
@@ -9,6 +10,7 @@ import evaluate
 
 from ..version import __version__
 from .inputs import checked_captions, checked_references
+from .options import LOADING_OPTIONS, check_options, metrics_being_combined
 
 
 def signature(metric: str, **settings: object) -> str:
@@ -19,13 +21,26 @@ def signature(metric: str, **settings: object) -> str:
 
 # `evaluate.load` takes the first concrete metric class in a module, so this one must be abstract.
 class CaptionMetric(evaluate.Metric, ABC):
-    """A metric over `predictions` and, where it reads them, `references`."""
+    """A metric over `predictions` and, where it reads them, `references`.
+
+    Its options may go to `compute`, or to `evaluate.load` as the defaults for every call.
+    """
 
     reads_references: ClassVar[Literal["never", "optionally", "always"]]
 
+    def __init__(self, config_name: str | None = None, **options: Any) -> None:
+        super().__init__(config_name, **options)
+        check_options(sorted(options.keys() - LOADING_OPTIONS), self.option_names, self.name)
+        self._defaults = self._own_options(options)
+
+    @property
+    def option_names(self) -> list[str]:
+        parameters = inspect.signature(self._compute).parameters.values()
+        return [each.name for each in parameters if each.default is not each.empty]
+
     @abstractmethod
     def _compute(self, *args: Any, **options: Any) -> dict[str, Any]:
-        """Compute the metric. It must ignore unknown options, since `evaluate.combine` passes them all."""
+        """Compute the metric. Its parameters that have a default are the metric's options."""
 
     def _info(self) -> evaluate.MetricInfo:
         features = datasets.Features(predictions=datasets.Value("string"))
@@ -52,8 +67,22 @@ class CaptionMetric(evaluate.Metric, ABC):
 
     def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
         """Score the captions given here, after any that were added before."""
+        chosen = self._chosen_options(options)
         if predictions is not None or references is not None:
             self.add_batch(predictions=predictions, references=references)
         elif self.writer is None:
             raise ValueError("predictions is None: pass a list of captions, or call add_batch first.")
-        return super().compute(**options)
+        return super().compute(**chosen)
+
+    def _chosen_options(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the options for one `compute`. Each of `given` must be for a metric that takes part."""
+        together = metrics_being_combined() or [self]
+        ours = [metric for metric in together if isinstance(metric, CaptionMetric)]
+        if len(ours) == len(together):  # there is no telling what other people's metrics take
+            inputs = {name for metric in ours for name in metric.features}
+            known = dict.fromkeys(name for metric in ours for name in metric.option_names)
+            check_options(sorted(given.keys() - inputs), known, " or ".join(metric.name for metric in ours))
+        return self._defaults | self._own_options(given)
+
+    def _own_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: options[name] for name in self.option_names if name in options}

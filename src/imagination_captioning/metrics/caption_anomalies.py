@@ -39,5 +39,5 @@ class CaptionAnomalies(CaptionMetric):
 
     reads_references = "never"
 
-    def _compute(self, predictions: list[str], **_: Any) -> dict[str, Any]:
+    def _compute(self, predictions: list[str]) -> dict[str, Any]:
         return caption_anomalies(predictions)

@@ -141,6 +141,5 @@ class Diversity(CaptionMetric):
         training_captions: Iterable[str] | None = None,
         top: int = 10,
         seed: int = 0,
-        **_: Any,
     ) -> dict[str, Any]:
         return diversity(predictions, references, training_captions=training_captions, top=top, seed=seed)

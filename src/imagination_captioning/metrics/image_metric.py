@@ -76,9 +76,13 @@ class ImageMetric(CaptionMetric, ABC):
         # As in other `evaluate` metrics, `config_name` names the model. It is not passed on, because
         # `evaluate` would use it as the name of a cache folder.
         named = {} if config_name in (None, "default") else {"model": config_name}
-        self._defaults = self._options = named | self._own_options(options)
+        super().__init__(**named | options)
+        self._options = self._defaults
         self._loaded: tuple[dict[str, Any], PairScorer] | None = None
-        super().__init__(**options)
+
+    @property
+    def option_names(self) -> list[str]:
+        return list(inspect.signature(self.SCORER).parameters)
 
     @property
     @abstractmethod
@@ -106,7 +110,7 @@ class ImageMetric(CaptionMetric, ABC):
     def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> Any:
         """Score the captions and `images` given here, after any that were added before."""
         images = options.pop("images", None)
-        chosen = self._defaults | self._own_options(options)
+        chosen = self._chosen_options(options)
         if self.writer is not None and chosen != self._defaults:
             raise ValueError("Batches are scored as they are added, so give the options to evaluate.load.")
         self._options = chosen
@@ -124,7 +128,3 @@ class ImageMetric(CaptionMetric, ABC):
         if self._loaded is None or self._loaded[0] != self._options:
             self._loaded = self._options, self.SCORER(**self._options)
         return self._loaded[1]
-
-    def _own_options(self, options: dict[str, Any]) -> dict[str, Any]:
-        names = inspect.signature(self.SCORER).parameters
-        return {name: value for name, value in options.items() if name in names}

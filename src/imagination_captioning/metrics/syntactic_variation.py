@@ -103,7 +103,6 @@ class SyntacticVariation(CaptionMetric):
         rounds: int = ROUNDS,
         min_count: int = MIN_COUNT,
         seed: int = 0,
-        **_: Any,
     ) -> dict[str, Any]:
         return syntactic_variation(
             predictions, references, spacy_model=spacy_model, rounds=rounds, min_count=min_count, seed=seed

@@ -22,8 +22,8 @@ from .backbones.memory import release_freed_memory
 from .backbones.sentence_encoder import SentenceEncoder
 from .configuration import ImaginationConfig
 from .decoders.bank_similes import BankSimiles
-from .decoders.base import DECODER_STYLES, Candidates, Decoders, ScoredSimile
-from .decoders.literal_ranking import best_first
+from .decoders.base import DECODER_STYLES, Decoders
+from .decoders.candidates import Candidates, ScoredSimile
 from .likenesses.bank import BANK_FILES, Bank
 from .likenesses.embedders import Embedders
 from .pictures.images import ImageSource, load_image
@@ -207,7 +207,7 @@ class ImaginationModel(PreTrainedModel):
             settings.num_candidates if self.decoders.ranks_literals(settings) else 1
         )
         bank_similes = self._bank_similes(settings)
-        for batch in batched(images, max(1, at_once.captions // per_image)):
+        for batch in batched(images, max(1, at_once.captions // (per_image + settings.num_spares))):
             features = torch.stack([each.features for each in batch]).to(self.device)
             written = self.decoders.write(features, self.average_picture, settings)
             release_freed_memory()
@@ -233,15 +233,13 @@ class ImaginationModel(PreTrainedModel):
         self, embeddings: list[Tensor], candidates: Sequence[Candidates]
     ) -> Iterator[list[ScoredSimile]]:
         texts = [each.imaginative for each in candidates]
-        for own, scores in zip(texts, self.scorer.score(embeddings, texts), strict=True):
-            yield sorted(map(ScoredSimile, own, scores), key=lambda simile: -simile.score)
+        return map(Candidates.ranked_similes, candidates, self.scorer.score(embeddings, texts))
 
     def _ranked_literals(
         self, embeddings: list[Tensor], candidates: Sequence[Candidates]
     ) -> Iterator[list[str]]:
-        texts = [each.literal if each.probabilities else [] for each in candidates]
-        for each, scores in zip(candidates, self.literal_scorer.score(embeddings, texts), strict=True):
-            yield best_first(each.literal, each.probabilities, scores) if scores else each.literal
+        texts = [each.literals_to_score for each in candidates]
+        return map(Candidates.ranked_literals, candidates, self.literal_scorer.score(embeddings, texts))
 
     @property
     def _at_once(self) -> AtOnce:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypedDict
 
-from .decoders.base import ScoredSimile
+from .decoders.candidates import ScoredSimile
 from .settings import Settings
 from .text.similes import split_simile
 

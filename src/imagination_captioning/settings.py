@@ -34,13 +34,13 @@ class Settings(Request):
         likenesses = chosen.get("likenesses", config.has_bank and not _wants_a_clause(chosen.get("subject")))
         if isinstance(likenesses, os.PathLike):
             chosen["likenesses"] = os.fspath(likenesses)
-        # A bank supplies the alternatives, so that asking for more changes nothing about the first.
+        # A bank supplies the alternatives. Otherwise a `num_candidates` that is given caps them.
         fewest_candidates = 1 if likenesses and chosen.get("style") != "literal" else returned
         defaults = {
             "style": "auto",
             "threshold": config.threshold,
             "subject": None,
-            "num_candidates": max(config.num_candidates, fewest_candidates),
+            "num_candidates": config.num_candidates,
             "num_return_sequences": returned,
             "seed": 0,
             "guidance": config.guidance,
@@ -53,7 +53,7 @@ class Settings(Request):
                 f"Unknown parameter {unknown[0]!r}. Choose from: {', '.join(defaults)}, batch_size."
             )
         settings = cls(**defaults | chosen)
-        if settings.num_candidates < fewest_candidates:
+        if "num_candidates" in chosen and settings.num_candidates < fewest_candidates:
             raise ValueError(
                 f"num_return_sequences must be from 1 to num_candidates ({settings.num_candidates}), "
                 f"not {returned}."

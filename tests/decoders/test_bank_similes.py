@@ -9,7 +9,7 @@ from transformers import pipeline
 
 from imagination_captioning.decoders.alternatives import varied
 from imagination_captioning.decoders.bank_similes import BankSimiles
-from imagination_captioning.decoders.base import Candidates
+from imagination_captioning.decoders.candidates import Candidates
 from imagination_captioning.decoders.openings import opening_of
 from imagination_captioning.metrics.simile_aptness import simile_aptness
 from imagination_captioning.scoring.aptness.claims import Claim

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from imagination_captioning.decoders.candidates import literals_to_rank
 from imagination_captioning.decoders.literal_ranking import RivalBeam, best_first, most_probable
 
 
@@ -11,12 +12,13 @@ def drafts(*endings):
 
 def test_only_the_most_probable_distinct_endings_are_scored():
     written = drafts({"A dog.": 0.5, "A dog in a hat.": 0.01}, {"A dog.": 0.5, "A dog runs.": 0.1})
-    assert most_probable(written, 1) == [("A dog.", 0.5), ("A dog runs.", 0.1)]
+    assert most_probable(written) == [("A dog.", 0.5), ("A dog runs.", 0.1)]
 
 
 def test_a_caption_is_repeated_only_to_make_up_the_number_asked_for():
-    written = drafts(*[{"A dog.": 0.5}] * 3)
-    assert [len(most_probable(written, fewest)) for fewest in (1, 3)] == [1, 3]
+    written = drafts({"A dog.": 0.5}, {"A dog.": 0.5}, {"A cat.": 0.9})
+    request = SimpleNamespace(num_candidates=2, num_return_sequences=3)
+    assert literals_to_rank(written, request) == (["A dog.", "A cat.", "A dog."], [0.5])
 
 
 @pytest.mark.parametrize(

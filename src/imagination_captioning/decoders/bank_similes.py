@@ -22,7 +22,7 @@ from ..text.comparisons import is_named_in, names_a_person
 from ..text.lexicon import INSULTS
 from ..text.noun_phrases import content_words, head_noun
 from .alternatives import varied
-from .base import Candidates, ScoredSimile
+from .candidates import Candidates, ScoredSimile
 from .openings import before_keyword
 from .request import Request
 

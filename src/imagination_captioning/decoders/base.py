@@ -7,7 +7,7 @@ does not have to branch on the kind.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -19,30 +19,16 @@ from ..decoding.search import Beam, decode
 from ..decoding.tagged_cache import TaggedCache
 from ..decoding.vocabulary import Vocabulary
 from ..text.avoided_words import AvoidedWords
+from .candidates import Candidates, literals_to_rank, similes_to_rank
 from .configuration import DecoderConfig
 from .graphed_cache import Graphs
-from .literal_ranking import most_probable, varied_beams
+from .literal_ranking import varied_beams
 from .openings import OpeningBeam, opening_of
 from .request import Request
 
 LITERAL, IMAGINATIVE = range(2)
 DECODER_STYLES = ("literal", "imaginative")
 DECODINGS = ("guarded", "plain")
-
-
-class Candidates(NamedTuple):
-    """The captions that the decoders wrote for one image. A skipped decoder's list is empty."""
-
-    literal: list[str]
-    imaginative: list[str]
-    probabilities: Sequence[float] = ()  # of the literal captions, if the scorer is to rank them
-    openings: Sequence[str] = ()  # similes up to their keyword, if a bank is to finish them
-
-
-class ScoredSimile(NamedTuple):
-    text: str
-    score: float
-    reason: str | None = None  # what its subject and comparison share
 
 
 class Decoders(nn.Module, ABC):
@@ -154,14 +140,15 @@ class Decoders(nn.Module, ABC):
     def _literal_beams(self, rules: Rules, request: Request) -> list[Beam]:
         """Return a greedy beam, then any sampled ones."""
         if self.ranks_literals(request):
-            return varied_beams(LITERAL, rules, request)
-        extra = request.samplers()[1 : request.num_return_sequences] if request.style == "literal" else []
-        return [
-            Beam(LITERAL, rules.literal_draft(request.max_new_tokens), random) for random in [None, *extra]
-        ]
+            beams, samplers = varied_beams(LITERAL, rules, request), []
+        else:
+            beams = [Beam(LITERAL, rules.literal_draft(request.max_new_tokens))]
+            samplers = request.samplers()[1 : request.num_return_sequences]
+        extra = [*samplers, *request.spare_samplers()] if request.style == "literal" else []
+        return beams + [Beam(LITERAL, rules.literal_draft(request.max_new_tokens), each) for each in extra]
 
     def _simile_beams(self, rules: Rules, opening: str, request: Request) -> list[Beam]:
-        first, *others = self._simile_samplers(request)
+        first, *others = *self._simile_samplers(request), *request.spare_samplers()
         kinds = [(Beam, first), *((OpeningBeam if request.likenesses else Beam, each) for each in others)]
         return [
             kind(
@@ -180,12 +167,12 @@ class Decoders(nn.Module, ABC):
     def _candidates(self, rules: Rules, beams: list[Beam], request: Request) -> Candidates:
         drafts = [beam.draft for beam in beams if beam.decoder == LITERAL]
         similes = [beam.draft for beam in beams if beam.decoder == IMAGINATIVE]
-        literal, probabilities = [draft.text for draft in drafts], []
+        literal = [draft.text for draft in drafts]
+        probabilities: list[float] = []
         if self.ranks_literals(request):
-            kept = most_probable(drafts, request.num_return_sequences)
-            literal, probabilities = [text for text, _ in kept], [probability for _, probability in kept]
+            literal, probabilities = literals_to_rank(drafts, request)
         if request.likenesses:  # the judge weighs every candidate, so no shortlist is needed
             openings = dict.fromkeys(filter(None, (opening_of(draft.text) for draft in similes)))
             return Candidates(literal, [draft.text for draft in similes[:1]], probabilities, list(openings))
-        shortlist = rules.shortlist(similes, " ".join(literal), request.num_return_sequences)
-        return Candidates(literal, shortlist, probabilities)
+        contenders, spares = similes_to_rank(similes, " ".join(literal), rules, request)
+        return Candidates(literal, contenders + spares, probabilities, spare_similes=len(spares))

@@ -8,7 +8,6 @@ were chosen on blind grades of validation captions (docs/results.md).
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
 
 from ..decoding.rules.base import Rules
 from ..decoding.rules.drafts import Draft
@@ -29,7 +28,7 @@ class RivalBeam(Beam):
 
     @property
     def is_done(self) -> bool:
-        leaders = most_probable(self.rivals, 0)
+        leaders = most_probable(self.rivals)
         return self.draft.done or (
             len(leaders) == len(self.rivals) and self.draft.confidence < leaders[-1][1]
         )
@@ -45,14 +44,10 @@ def varied_beams(decoder: int, rules: Rules, request: Request) -> list[Beam]:
     return [RivalBeam(decoder, drafts[0], guidance=_GUIDANCE, rivals=drafts), *sampled]
 
 
-def most_probable(drafts: Sequence[Draft], fewest: int) -> list[tuple[str, float]]:
-    """Return the distinct captions that are worth scoring, with their probabilities.
-
-    There are no more of them than of `drafts`. They are repeated if that is the only way to have `fewest`.
-    """
+def most_probable(drafts: Sequence[Draft]) -> list[tuple[str, float]]:
+    """Return the most probable distinct captions with their probabilities, no more than there are drafts."""
     endings = {text: probability for draft in drafts for text, probability in draft.endings().items()}
-    kept = sorted(endings.items(), key=lambda ending: -ending[1])[: len(drafts)]
-    return list(islice(cycle(kept), max(len(kept), fewest)))
+    return sorted(endings.items(), key=lambda ending: -ending[1])[: len(drafts)]
 
 
 def best_first(texts: Iterable[str], probabilities: Iterable[float], scores: Iterable[float]) -> list[str]:

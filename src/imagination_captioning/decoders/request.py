@@ -30,6 +30,21 @@ class Request:
         """The user's own table of likenesses."""
         return Path(self.likenesses).expanduser() if isinstance(self.likenesses, str) else None
 
+    @property
+    def num_spares(self) -> int:
+        """How many captions are written after the candidates, only to make up `num_return_sequences`.
+
+        A spare never comes first, so asking for more results does not change the best one.
+        """
+        bank_has_plenty = self.likenesses and self.style != "literal"
+        return 0 if bank_has_plenty else max(0, self.num_return_sequences - self.num_candidates)
+
     def samplers(self) -> list[Random]:
         """Return one random generator per candidate, so that samples do not depend on the batch."""
-        return [Random(f"{self.seed}/{number}") for number in range(self.num_candidates)]
+        return self._samplers(range(self.num_candidates))
+
+    def spare_samplers(self) -> list[Random]:
+        return self._samplers(range(self.num_candidates, self.num_candidates + self.num_spares))
+
+    def _samplers(self, numbers: range) -> list[Random]:
+        return [Random(f"{self.seed}/{number}") for number in numbers]

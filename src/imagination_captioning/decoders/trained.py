@@ -16,7 +16,8 @@ from ..backbones.image_encoder import ImageEncoder
 from ..decoding.rules.plain import PlainDraft
 from ..decoding.search import Beam
 from ..text.similes import is_imaginative
-from .base import IMAGINATIVE, LITERAL, Candidates, Decoders
+from .base import IMAGINATIVE, LITERAL, Decoders
+from .candidates import Candidates
 from .configuration import DecoderConfig
 from .request import Request
 
@@ -40,7 +41,8 @@ class TrainedDecoders(Decoders):
 
     @classmethod
     def check_request(cls, config: DecoderConfig, request: Request) -> None:
-        if config.generators == 1 and _leaves_the_style_open(request) and request.num_candidates > 1:
+        wants_several = request.num_candidates + request.num_spares > 1
+        if config.generators == 1 and _leaves_the_style_open(request) and wants_several:
             raise ValueError("1GEN writes one caption, of the style that it likes. For more, set style.")
 
     @property

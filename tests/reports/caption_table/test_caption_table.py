@@ -7,7 +7,8 @@ from transformers import pipeline
 from typer.testing import CliRunner
 
 from imagination_captioning.backbones.linears import can_pack
-from imagination_captioning.decoders.base import Decoders, ScoredSimile
+from imagination_captioning.decoders.base import Decoders
+from imagination_captioning.decoders.candidates import ScoredSimile
 from imagination_captioning.metrics.diversity import training_wordings
 from imagination_captioning.reports.caption_table.figures import recall_at_5, text_figures
 from imagination_captioning.selector import Proposal, select

@@ -148,7 +148,8 @@ class Decoders(nn.Module, ABC):
         return beams + [Beam(LITERAL, rules.literal_draft(request.max_new_tokens), each) for each in extra]
 
     def _simile_beams(self, rules: Rules, opening: str, request: Request) -> list[Beam]:
-        first, *others = *self._simile_samplers(request), *request.spare_samplers()
+        first, *others = self._simile_samplers(request)
+        others += request.spare_samplers()
         kinds = [(Beam, first), *((OpeningBeam if request.likenesses else Beam, each) for each in others)]
         return [
             kind(

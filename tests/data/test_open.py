@@ -7,7 +7,8 @@ from scorer_data import save_image
 
 from imagination_captioning.data.corpus import local_copies
 from imagination_captioning.text.anomalies import find_anomalies
-from imagination_captioning.text.comparisons import is_insulting, is_tautology
+from imagination_captioning.text.comparisons import is_tautology
+from imagination_captioning.text.insults import is_insulting
 from imagination_captioning.text.similes import split_simile
 
 IMAGES = local_copies("open", None)[0].read(seed=0)

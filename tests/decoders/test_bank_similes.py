@@ -130,6 +130,8 @@ def test_what_the_literal_caption_names_is_no_comparison_and_a_person_is_no_ape(
     table = lay_out({"own.csv": "subject,comparison\ngorilla's back,a boulder"}) / "own.csv"
     assert "gorilla" in offered("A cat.", likenesses=table)
     assert "gorilla" not in offered("A man.", likenesses=table)
+    assert "gorilla" not in offered("Two cyclists.", likenesses=table)
+    assert "gorilla" in offered("A man and two gorillas.", likenesses=table)
 
 
 @pytest.mark.parametrize(

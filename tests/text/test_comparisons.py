@@ -1,21 +1,9 @@
 import pytest
 
 from imagination_captioning.text.avoided_words import AvoidedWords
-from imagination_captioning.text.comparisons import is_insulting, shortlist
+from imagination_captioning.text.comparisons import shortlist
 
 AVOIDED = AvoidedWords.from_config({"stock_comparisons": ["Bells"], "face_parts": ["face"]})
-
-
-@pytest.mark.parametrize(
-    ("subject", "comparison", "expected"),
-    [
-        ("The two women", "whales", True),
-        ("His round belly", "a drum", True),
-        ("The grey rock", "a whale", False),
-    ],
-)
-def test_only_a_person_can_be_insulted(subject, comparison, expected):
-    assert is_insulting(subject, comparison) == expected
 
 
 def test_the_shortlist_drops_faults_and_takes_them_back_only_to_make_up_the_number():

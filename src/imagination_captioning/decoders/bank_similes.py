@@ -18,9 +18,10 @@ from ..likenesses.topic import Topic
 from ..scoring.aptness.claims import Claim, bare_subject, sound_claim
 from ..scoring.aptness.judge import AptnessJudge
 from ..scoring.aptness.network import GOOD, PASSABLE
-from ..text.comparisons import is_named_in, names_a_person
-from ..text.lexicon import INSULTS
-from ..text.noun_phrases import content_words, head_noun
+from ..text.comparisons import is_named_in
+from ..text.insults import insults_in
+from ..text.noun_phrases import head_noun
+from ..text.people import names_a_person
 from .alternatives import varied
 from .candidates import Candidates, ScoredSimile
 from .openings import before_keyword
@@ -102,9 +103,9 @@ class BankSimiles:
         own = own[sighting.matches[own].argsort(descending=True)[:_OWN_SUBJECTS]]
         said = " ".join([*written.literal[:1], *written.openings])
         # A search that took a person for an ape or a pig would be an insult, whatever the comparison.
-        slurs = INSULTS - set(content_words(said)) if names_a_person(said) else frozenset()
+        shows_a_person, also_shown = names_a_person(said), insults_in(said)
         for likeness, is_own in self._likenesses(sighting, torch.cat([own, subjects])):
-            if slurs.isdisjoint(content_words(likeness.subject)):
+            if not shows_a_person or insults_in(likeness.subject) <= also_shown:
                 yield Offer(likeness.simile, likeness.reason, is_own)
 
     def _adapted(self, sighting: Sighting, openings: Sequence[str]) -> Iterator[Offer]:

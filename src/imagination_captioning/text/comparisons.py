@@ -5,7 +5,9 @@ from itertools import takewhile
 
 from .anomalies import find_anomalies
 from .avoided_words import AvoidedWords
-from .lexicon import BODY_PARTS, FIGURES, FUNCTION_WORDS, IMAGE_NOUNS, INSULTS, PEOPLE, QUALITIES
+from .insults import is_insulting
+from .lexicon import FIGURES, FUNCTION_WORDS, IMAGE_NOUNS, QUALITIES
+from .people import names_a_person
 from .similes import Simile, split_simile, takes_a_clause
 from .words import singular, split_words
 
@@ -24,12 +26,6 @@ def is_tautology(simile: Simile) -> bool:
 def is_named_in(word: str, text: str) -> bool:
     """Whether `text` already mentions what `word` names. Function words and qualities don't count."""
     return word not in FUNCTION_WORDS and word not in QUALITIES and singular(word) in _stems(text)
-
-
-def is_insulting(subject: str, comparison: str) -> bool:
-    """Whether a simile demeans a person. The word lists catch only blatant cases."""
-    is_harmless = BODY_PARTS.isdisjoint(_stems(subject)) and INSULTS.isdisjoint(_stems(comparison))
-    return names_a_person(subject) and not is_harmless
 
 
 def shortlist(
@@ -76,10 +72,6 @@ def _faults(text: str, literal: str, avoided: AvoidedWords) -> tuple[bool, ...]:
         _is_a_whole_figure(simile.subject),
         singular(last_word(simile)) in avoided.stock_comparisons,
     )
-
-
-def names_a_person(subject: str) -> bool:
-    return not PEOPLE.isdisjoint([*_stems(subject), *split_words(subject)])
 
 
 def _is_a_whole_figure(subject: str) -> bool:

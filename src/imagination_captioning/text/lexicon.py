@@ -1,7 +1,7 @@
 """The word lists of the simile rules, and the closed word classes that all the text rules share.
 
 These describe English. Words that one set of weights overuses are in its config: see `AvoidedWords`.
-Lists of nouns are matched against `singular` stems, which is why they contain forms such as "babie".
+The words for people and the insults are in people.py and insults.py.
 """
 
 from .words import word_set
@@ -46,24 +46,16 @@ VERBS_BEFORE_LIKE = word_set("is are looks look seems seem feels feel shaped")
 # These make a comparison but are not keywords, so "stands like a tower" would still need a second one.
 NEAR_KEYWORDS = word_set("like resembles")
 
-# People
+# Subjects
 
-# "The girl looks like a boy" is not a simile, and may offend.
-PLAIN_PEOPLE = word_set("person people man men woman women boy girl child children kid lady guy male female")
-PEOPLE = word_set(
+# Whole figures, which have no single shape or colour to compare, as `singular` stems. Stored aptness judges
+# were trained with this list as a feature, so it must not grow. people.py is what tells who is a person.
+FIGURES = word_set(
     "person people man men woman women boy girl child children kid baby babie toddler teenager lady ladie "
     "gentleman guy mother father couple family figure nude bride player worker rider dancer singer skier "
-    "surfer swimmer climber runner soldier saint king queen monk nun he she his her"
+    "surfer swimmer climber runner soldier saint king queen monk nun he she his her "
+    "dog puppy puppie crowd hiker cyclist biker skater skateboarder snowboarder"
 )
-# A whole figure has no single shape or colour to compare.
-FIGURES = PEOPLE | word_set("dog puppy puppie crowd hiker cyclist biker skater skateboarder snowboarder")
-INSULTS = word_set(
-    "ape monkey gorilla chimp chimpanzee baboon orangutan pig piglet hog sow cow whale hippo walrus elephant "
-    "rat toad slug worm maggot cockroach witch hag troll ogre goblin zombie corpse monster freak idiot "
-    "slave savage prostitute whore ugly fat obese stupid creepy disgusting hideous rotten garbage trash"
-)
-# Any simile about these is a remark on someone's looks or colour.
-BODY_PARTS = word_set("skin complexion flesh breast belly bellie buttock thigh hip")
 
 # Words that say nothing new
 

@@ -3,7 +3,8 @@
 import re
 
 from ..data.records import Caption
-from ..text.comparisons import is_insulting, is_tautology
+from ..text.comparisons import is_tautology
+from ..text.insults import is_insulting
 from ..text.lexicon import ARTICLES, MOOD_WORDS
 from ..text.simile_kinds import simile_kind
 from ..text.similes import split_simile

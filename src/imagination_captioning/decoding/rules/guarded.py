@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
-from ...text.comparisons import is_insulting, is_named_in, is_tautology, shortlist
+from ...text.comparisons import is_named_in, is_tautology, shortlist
+from ...text.insults import adds_an_insult
 from ...text.lexicon import CLAUSE_OPENERS, IMAGE_WORDS, NEAR_KEYWORDS
 from ...text.similes import find_keyword, split_simile, takes_a_clause
 from ...text.words import singular, split_words
@@ -113,10 +114,12 @@ class GuardedSimileDraft(Draft):
         word, piece = split_words(text)[-1], text[len(self.text) :]
         if singular(word) in IMAGE_WORDS or (not self.text and not piece.istitle()):
             return False
+        if adds_an_insult(self.text, text):
+            return False
         if (keyword := find_keyword(self.text)) is None:
             if find_keyword(text):
                 return True
-            if word in NEAR_KEYWORDS or (is_insulting(text, "") and not is_insulting(self.text, "")):
+            if word in NEAR_KEYWORDS:
                 return False
             return not self._keyword_is_due or ends_a_phrase(text)
 
@@ -126,10 +129,7 @@ class GuardedSimileDraft(Draft):
             return False
         # Check only pieces that start a word, since refusing a later piece would leave half a word.
         # `shortlist` filters the finished captions instead.
-        subject = text[:start]
-        if piece.startswith(" ") and (word in self._fillers or is_named_in(word, subject)):
-            return False
-        return not is_insulting(subject, word) or is_insulting(subject, "")
+        return not (piece.startswith(" ") and (word in self._fillers or is_named_in(word, text[:start])))
 
     def _is_complete(self, text: str) -> bool:
         simile = split_simile(text)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+from ...text.insults import adds_an_insult
 from ...text.lexicon import (
     CLAUSE_OPENERS,
     FORMAL_SYNONYMS,
     FUNCTION_WORDS,
     META_WORDS,
     NEEDS_A_NOUN,
-    PLAIN_PEOPLE,
     PLURAL_VERBS,
     SINGULAR_VERBS,
     VERBS_BEFORE_LIKE,
 )
+from ...text.people import PLAIN_PEOPLE
 from ...text.similes import find_keyword, split_simile
 from ...text.words import singular, split_words
 from .base import Rules
@@ -78,6 +79,8 @@ class ZeroShotSimileDraft(Draft):
         *earlier, word = split_words(text)
         if text.endswith(",") or {word, singular(word)} & (META_WORDS | FORMAL_SYNONYMS):
             return False
+        if adds_an_insult(self.text, text):
+            return False
         if (keyword := find_keyword(self.text)) is None:
             if word in _STARTS_A_CLAUSE | SINGULAR_VERBS | PLURAL_VERBS or find_keyword(text):
                 return False
@@ -90,7 +93,7 @@ class ZeroShotSimileDraft(Draft):
         # Refuse "The flowers look like a bunch of flowers" and "The basketball looks like a ball".
         noun = singular(word)
         named = (singular(other) for other in earlier)
-        return noun not in PLAIN_PEOPLE and not any(
+        return PLAIN_PEOPLE.isdisjoint([word, noun]) and not any(
             other == noun or (len(noun) > 3 and other.endswith(noun)) for other in named
         )
 

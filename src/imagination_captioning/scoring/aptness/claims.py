@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...text.anomalies import find_anomalies
-from ...text.comparisons import is_insulting
+from ...text.insults import is_insulting
 from ...text.noun_phrases import without_article
 from ...text.similes import Simile, split_simile
 from ...text.words import WORD

@@ -98,9 +98,10 @@ def audit(
 
         from imagination_captioning.reports.audit import audit as run_audit
         from imagination_captioning.reports.audit.page import audit_page
-        from imagination_captioning.storage.atomic import atomic_path
+        from imagination_captioning.storage.atomic import atomic_path, check_writable
         from imagination_captioning.storage.tables import MissingColumnError
 
+        check_writable(report)
         try:
             with _parsing_bar() as on_parse:
                 result = run_audit(

@@ -1,5 +1,6 @@
 """What the commands that read captions share: an early check of a file's size, and the account of it."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,14 +12,18 @@ if TYPE_CHECKING:
 
 # The reader's own limit. Importing the reader would import torch, which takes longer than a refusal may.
 MAX_BYTES = 256 * 2**20
+_NO_LIMIT = "IMAGINE_NO_SIZE_LIMIT"
 _MAY_HOLD_IMAGES = (".tar", ".tgz", ".gz", ".parquet", ".xlsx", ".xlsm")
 
 
 def refuse_oversized(paths: Iterable[Path]) -> None:
     for path in paths:
-        if path.is_file() and path.suffix.lower() not in _MAY_HOLD_IMAGES and path.stat().st_size > MAX_BYTES:
+        is_text = path.is_file() and path.suffix.lower() not in _MAY_HOLD_IMAGES
+        if is_text and path.stat().st_size > MAX_BYTES and not os.environ.get(_NO_LIMIT):
             limit = f"{MAX_BYTES >> 20} MB of text"
-            raise ValueError(f"{path}: over the limit of {limit} for a file of captions. Give a part of it.")
+            raise ValueError(
+                f"{path}: over the limit of {limit} for captions. Split it, or set {_NO_LIMIT}=1."
+            )
 
 
 def tell_what_was_read(accounts: Iterable["Account"]) -> None:

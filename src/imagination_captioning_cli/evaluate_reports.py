@@ -40,11 +40,14 @@ def _is_in_use(folder: Path) -> bool:
 
 
 def check_free(files: list[Path], overwrite: bool) -> None:
+    from imagination_captioning.storage.atomic import check_writable
+
     for file in files:
         if file.is_dir() or any(parent.is_file() for parent in file.parents):
             raise OSError(f"{file}: a folder stands where a file must go, or a file where a folder must.")
         if file.exists() and not overwrite:
             raise FileExistsError(f"{file} exists. Pass --overwrite to replace it.")
+        check_writable(file)
 
 
 def print_tables(tables: Iterable["TextTable"]) -> None:

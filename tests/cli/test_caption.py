@@ -98,7 +98,7 @@ def test_the_table_shows_both_captions_the_score_and_the_choice(caption, expecte
 )
 def test_the_audit_reads_back_every_format(caption, expected, arguments, written):
     assert caption("pictures", *arguments).exit_code == 0
-    assert sorted(found.text for found in read_captions(Path(written))) == sorted(
+    assert sorted(found.text for found in read_captions(Path(written)).captions) == sorted(
         found["generated_text"] for found in expected.values()
     )
     assert not [*Path().rglob("*.partial"), *Path().rglob("*.tmp")]
@@ -121,7 +121,7 @@ def test_the_printed_call_loads_an_imagefolder_whose_names_look_like_splits(capt
     Path("pictures").rename("set [1]")
     call = caption("set [1]", "--format", "imagefolder").stderr.partition("Load it with ")[2]
     rows = eval(call, {"load_dataset": partial(datasets.load_dataset, cache_dir=".cache")})["train"]
-    assert list(rows["text"]) == [found.text for found in read_captions(Path("set [1]"))]
+    assert list(rows["text"]) == [found.text for found in read_captions(Path("set [1]")).captions]
     assert [row["image"].format for row in rows] == ["JPEG"] * 3
 
 
@@ -137,7 +137,7 @@ def test_a_stereo_photo_is_found_and_a_fifo_is_refused(caption):
 def test_a_truncated_jpeg_is_captioned_with_one_warning(caption):
     Path(NAMES[0]).write_bytes(Path(NAMES[0]).read_bytes()[:-20])
     result = caption("pictures", "-o", "out.html")
-    assert (result.exit_code, len(read_captions(Path("out.html")))) == (0, 3)
+    assert (result.exit_code, len(read_captions(Path("out.html")).captions)) == (0, 3)
     assert result.stderr.count(f"warning: {NAMES[0]}: truncated") == 1
 
 
@@ -156,7 +156,7 @@ def test_names_and_captions_stay_text_in_a_spreadsheet_a_page_and_a_terminal(cap
     for output in ("out.csv", "out.html"):
         printed = caption(name, "--subject", subject, "--style", "imaginative", "-o", output).stdout
         assert r"[red]\x1b[2J.jpg" in printed
-        ((text, names),) = read_captions(Path(output))
+        ((text, names, *_),) = read_captions(Path(output)).captions
         assert text.startswith(subject)
         assert names == (name,)
     (row,) = csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
@@ -172,7 +172,7 @@ def test_an_output_is_replaced_only_when_asked(caption, opened):
     assert (refused.exit_code, Path("out.csv").read_text(), opened) == (1, "mine", [])
     assert "--overwrite" in refused.stderr
     assert caption("pictures", "-o", "out.csv", "--overwrite").exit_code == 0
-    assert len(read_captions(Path("out.csv"))) == 3
+    assert len(read_captions(Path("out.csv")).captions) == 3
 
 
 def test_existing_text_files_are_kept_unless_told_otherwise(caption, expected):

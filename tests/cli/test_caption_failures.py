@@ -55,7 +55,7 @@ def journals():
 
 
 def count(output):
-    return len(list(read_captions(Path(output))))
+    return len(read_captions(Path(output)).captions)
 
 
 def move(source, destination):

@@ -10,7 +10,7 @@ import datasets
 import pandas as pd
 import pytest
 from caption_shapes import SHAPES, SIDECAR_SHAPES, image_bytes, tar, write
-from commands import succeeds
+from commands import imagine, succeeds
 
 from imagination_captioning.data.spec import DataSpec
 from imagination_captioning.files.caption_reading import limits
@@ -145,3 +145,14 @@ def test_a_file_over_the_limit_is_refused_before_torch_is_imported(command):
     run = subprocess.run([sys.executable, "-c", program, *command.split()], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (1, f"error: {by_the_reader.value}\n")
     assert caption_files.MAX_BYTES == limits.MAX_BYTES
+
+
+def test_a_text_file_is_scored_against_the_image_that_it_was_written_for(tiny_checkpoint, tiny_scorer):
+    write(Path("pics"), {"a.png": image_bytes("red"), "a.bmp": image_bytes("blue")})
+    caption = ["caption", "--format", "txt", "--model", tiny_checkpoint]
+    assert "is the text file of pics/a.bmp" in imagine(*caption, "pics/a.png").stderr
+    assert not Path("pics/a.txt").exists()
+    imagine(*caption, "pics")
+    assert (
+        json.loads(succeeds("score", "pics", "--model", tiny_scorer, "--json").stdout)["file"] == "pics/a.bmp"
+    )

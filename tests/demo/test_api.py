@@ -133,7 +133,9 @@ def test_audit_gives_the_commands_figures_and_tells_two_files_of_one_name_apart(
         file.write_text(text)
     result = client.predict(list(map(handle_file, files)), None, api_name="/audit")
     expected = json.loads(json.dumps(audit(files, names=["1: results", "2: results"])))
-    assert result == expected | {"systems": [each | {"file": "results.txt"} for each in expected["systems"]]}
+    for entry in (*expected["systems"], *expected["read"]["systems"]):
+        entry["file"] = "results.txt"
+    assert result == expected
 
 
 def test_a_bad_file_of_captions_gets_a_message_that_is_text(client, tmp_path, monkeypatch):

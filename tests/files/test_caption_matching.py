@@ -16,6 +16,7 @@ from imagination_captioning.files.caption_matching import match_images
         ("st.-john", "art/st.-john.jpg", True),
         ("st.-john", "st.-mark", False),
         ("1", "VizWiz_val_00000001.jpg", False),
+        ("23432", "val/VizWiz_val_00000001.jpg", True),
         ("139", "1390", False),
     ],
 )

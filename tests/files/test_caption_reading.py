@@ -371,3 +371,5 @@ def test_the_limits_hold_for_the_unpacked_text(name, content, limit, value, writ
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(ValueError, match=f"{name}: over the limit"):
         read(path)
+    monkeypatch.setenv(limits.NO_LIMIT, "1")
+    assert len(read(path)) == 40

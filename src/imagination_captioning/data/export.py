@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from datasets.table import embed_table_storage
 from huggingface_hub import DatasetCard
 
-from ..storage.atomic import atomic_path
+from ..storage.atomic import atomic_path, check_writable
 from ..storage.text_files import read_lines
 from ..version import __version__
 
@@ -36,6 +36,7 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
         )
     if card.exists() and not overwrite:
         raise FileExistsError(f"{folder}: it holds an earlier build. Add --overwrite to replace that.")
+    check_writable(card)
 
 
 def make_card(configs: Mapping[str, datasets.DatasetDict], template: Path | None) -> DatasetCard:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from ..pictures.images import SUFFIXES
+from .caption_writers import coco_number
 
 Names = tuple[str, ...]  # all the names that a file uses for one image
 
@@ -61,4 +62,7 @@ def _stem(name: str) -> str:
 
 def _number(name: str) -> str:
     number = _COCO_NUMBER.fullmatch(_stem(name))
-    return number[1] if number else ""
+    if number:
+        return number[1]
+    vizwiz_id = coco_number(_path(name).rpartition("/")[2])
+    return "" if vizwiz_id is None else str(vizwiz_id)

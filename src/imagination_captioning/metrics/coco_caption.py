@@ -86,6 +86,5 @@ class CocoCaption(CaptionMetric):
         references: list[list[str]],
         cider_corpus: References | None = None,
         meteor: bool = False,
-        **_: Any,
     ) -> dict[str, Any]:
         return coco_caption(predictions, references, cider_corpus=cider_corpus, meteor=meteor)

@@ -54,7 +54,7 @@ class Gaps:
 def _images_in(output: Path) -> tuple[set[str], int]:
     """Return the names of the images in a caption file, and how many images it has."""
     try:
-        images = [caption.names for caption in read_captions(output)]
+        images = [caption.names for caption in read_captions(output).captions]
     except ValueError:  # damaged, or too large to read. Every format has at least a line for each image.
         with output.open("rb") as lines:
             return set(), sum(1 for _ in lines)

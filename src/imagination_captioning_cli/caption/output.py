@@ -11,6 +11,7 @@ from huggingface_hub import cached_assets_path
 
 from imagination_captioning.files import caption_writers as writers
 from imagination_captioning.files.caption_journal import Journal
+from imagination_captioning.files.sidecar_names import sidecar_owners
 from imagination_captioning.reports import contact_sheet
 from imagination_captioning.storage.atomic import check_writable, real_path
 
@@ -126,14 +127,13 @@ class Output:
         return f".imagine-{command}-{run_id}.partial"
 
     def _without_text_files(self, files: list[str], report: Callable[[str], None]) -> list[str]:
-        owners: dict[str, str] = {}
-        for file in files:
-            text_file = str(writers.text_file_of(file))
-            if owners.setdefault(text_file, file) != file:
-                report(f"{file}: {text_file} is the text file of {owners[text_file]}")
-        wanted = [
-            file for text_file, file in owners.items() if self.overwrite or not Path(text_file).exists()
-        ]
-        if kept := len(owners) - len(wanted):
+        """Leave out the images that have a text file, or whose text file would be read as another's."""
+        owners = sidecar_owners(files)
+        for file, owner in owners.items():
+            if owner != file:
+                report(f"{file}: {writers.text_file_of(file)} is the text file of {owner}")
+        owning = [file for file, owner in owners.items() if owner == file]
+        wanted = [file for file in owning if self.overwrite or not writers.text_file_of(file).exists()]
+        if kept := len(owning) - len(wanted):
             tell(f"Kept {kept} existing .txt files. Give --overwrite to replace them.")
         return wanted

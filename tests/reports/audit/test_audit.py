@@ -263,3 +263,9 @@ def test_a_large_audit_reports_its_stages(monkeypatch):
     assert "anomalies" not in imagine_audit("good.json").stderr
     monkeypatch.setattr("imagination_captioning_cli.audit._LARGE_INPUT", 10)
     assert "good: finding anomalies in 12 captions" in imagine_audit("good.json").stderr
+
+
+def test_a_read_only_folder_is_refused_before_the_files_are_read(read_only):
+    Path("bad.json").write_text("{")
+    read_only(".")
+    assert "audit.html: cannot be written" in imagine_audit("bad.json").stderr

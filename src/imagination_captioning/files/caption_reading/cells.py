@@ -31,7 +31,7 @@ _INNER_KEYS = (
 
 _QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(\s*+(?=["']))?|\bnan\b|["']""")
 _ARRAY = re.compile(r"array\((.*\])(?:,\s*dtype=[^)]*)?\)", re.DOTALL)
-_TWO_WORDS = re.compile(r"[^\W\d_][,.]? [^\W\d_]|[\u3040-\u9fff]{3}")  # Chinese and Japanese have no spaces
+_TWO_WORDS = re.compile(r"[^\W\d_][,.]?\s[^\W\d_]|[\u3040-\u9fff]{3}")  # Chinese and Japanese have no spaces
 _ID = re.compile(r"[\w./\\:#-]*\d|(?=.*\d{3})[\w./\\:#-]+")
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # of a name that is not UTF-8, as our CSV spells it
 _UPLOADED = re.compile(r"(?:^|/)upload/\d+/[0-9a-f]{8}-([^/]+)$")  # Label Studio renames what it is given
@@ -44,7 +44,7 @@ def captions_in(cell: Any, depth: int = 0) -> list[str]:
             return captions_in(listed, depth + 1)
         if not cell.isascii():
             # JSON allows lone surrogates, and the n-gram metrics would count two forms of "é" as two words.
-            cell = unicodedata.normalize("NFC", cell.encode(errors="replace").decode())
+            cell = unicodedata.normalize("NFC", cell.encode(errors="replace").decode()).replace("\xa0", " ")
         return [cell.strip()]
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return [""]

@@ -6,7 +6,7 @@ from pathlib import Path
 import charset_normalizer
 import filetype
 
-from .limits import MAX_BYTES, check_size
+from .limits import check_size
 from .table import NotCaptionsError
 
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
@@ -16,13 +16,15 @@ _MOST_CHAOS = 0.2  # charset-normalizer's own bar for text that was decoded righ
 def read_text(path: Path) -> tuple[str, str]:
     """Return a file's text, and the name of its encoding."""
     check_size(path, size=path.stat().st_size)
+    data = bytearray()
     with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1 if not path.is_file() else -1)  # a pipe has no size to check first
-    check_size(path, size=len(data))
+        while chunk := file.read(2**20):
+            data += chunk
+            check_size(path, size=len(data))  # a pipe has no size to check first
     return decoded(data, path)
 
 
-def decoded(data: bytes, path: Path) -> tuple[str, str]:
+def decoded(data: bytes | bytearray, path: Path) -> tuple[str, str]:
     matches = charset_normalizer.from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf)
     # Not `best()`, which takes valid UTF-8 with a few symbols in it for Windows-1252.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
@@ -31,7 +33,7 @@ def decoded(data: bytes, path: Path) -> tuple[str, str]:
     return str(match), _ENCODINGS[match.encoding]
 
 
-def _not_text(data: bytes, path: Path) -> ValueError:
+def _not_text(data: bytes | bytearray, path: Path) -> ValueError:
     if (kind := filetype.guess(data)) is None:
         advice = "If it is text, save it again as UTF-8."
         return NotCaptionsError(path, "binary data, or text in an unusual encoding", advice)

@@ -86,7 +86,7 @@ def headerless_table(
     if width == 1:
         return None
     above = filled[start - 1][1] if start else []
-    has_header = has_cells and len(above) == width and all(above)
+    has_header = has_cells and len(above) == width and any(above[1:])
     names = [_name(cell) for cell in above] if has_header else _names_by_content(body, width)
     format += "" if has_header else " without a header"
     table = headed_table(names, (row for row in rows if row[0] >= filled[start][0]), path, format, unit)

@@ -158,14 +158,15 @@ class _Shapes:
         columns = {
             name: part for name, part in parts.items() if isinstance(part, dict) and part.keys() & model
         }
-        is_counted = list(model) == [str(number) for number in range(len(model))]
+        indices = dict.fromkeys(index for name in (*images, named[0]) for index in columns.get(name, ()))
+        is_counted = indices.keys() == set(map(str, range(len(indices))))
         records = [
             Record(
                 f"entry {index:.40}",
                 ({} if is_counted else {"index": index})
                 | {name: part.get(index) for name, part in columns.items()},
             )
-            for index in model
+            for index in indices
         ]
         return self._table("JSON by columns", records)
 

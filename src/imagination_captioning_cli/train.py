@@ -35,7 +35,7 @@ _Config = Annotated[
     typer.Option(help="A YAML, JSON or TOML file with any of these settings. A flag overrides the file."),
 ]
 _Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace a different run in the output folder.")
+    bool, typer.Option("--overwrite", help="Replace a different or damaged run in the output folder.")
 ]
 _Cache = Annotated[Path | None, _run("The feature cache's folder. Default: one under HF_HOME.")]
 _Cpu = Annotated[bool | None, _run("Train on the CPU even if there is a GPU.", "--cpu")]

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 import torch
+from damage import overwrite_bytes
+from safetensors.torch import load, save
 from typer.testing import CliRunner
 
 from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, Backbone
@@ -123,6 +125,31 @@ def test_a_damaged_entry_is_a_miss_and_is_encoded_again(cache, images):
     with pytest.raises(KeyError, match="imagine data encode"):
         cache[outcome.key]
     assert statuses(cache, images[:1]) == ["encoded"]
+
+
+@pytest.mark.parametrize("kind", [TowerFeatures, DualEncoderFeatures, CaptionCache])
+@pytest.mark.parametrize(
+    ("filler", "has_checksum"),
+    [(b"\0", True), (b"\xff", True), (b"\x3c", True), (b"\0", False), (b"\xff", False)],
+)
+def test_an_entry_that_is_damaged_at_its_full_length_is_encoded_again(
+    kind, filler, has_checksum, tiny_siglip, images, tmp_path
+):
+    cache = kind(tiny_siglip, tmp_path / "cache")
+
+    def fill():
+        list(cache.fill(cache.missing(["a cat"]) if kind is CaptionCache else images[:1]))
+
+    fill()
+    (file,) = cache.folder.rglob("*.safetensors")
+    whole = load(file.read_bytes())
+    if not has_checksum:  # as earlier releases wrote it
+        file.write_bytes(save(whole, {"format_version": "1"}))
+    assert file.stem in cache
+    overwrite_bytes(file, filler)
+    assert file.stem not in cache
+    fill()
+    torch.testing.assert_close(load(file.read_bytes()), whole, rtol=0, atol=0)
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import datasets
 import evaluate
 import pytest
 from commands import error_of, succeeds
+from damage import edit_config
 from huggingface_hub import ModelCard, RepoCard
 from transformers import pipeline
 
@@ -25,11 +26,6 @@ def exports(tmp_path_factory):
     for kind in ("model", "dataset", "metric", "space"):
         succeeds("export", kind, folder / kind)
     return folder
-
-
-def edit_config(folder, **fields):
-    config = json.loads((folder / "config.json").read_text())
-    (folder / "config.json").write_text(json.dumps(config | fields))
 
 
 def contents(folder):

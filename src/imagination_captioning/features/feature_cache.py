@@ -1,7 +1,8 @@
 """The frozen backbones' features of each image, computed once and stored on disk.
 
 Every image has its own safetensors file, which is written atomically. So a run can be killed and resumed,
-several runs can fill one cache at once, and reading an image's features reads nothing else.
+several runs can fill one cache at once, and reading an image's features reads nothing else. A damaged file
+counts as missing, and so is encoded again.
 """
 
 import hashlib
@@ -14,8 +15,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import torch
 from huggingface_hub import constants
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load, save
+from safetensors import SafetensorError
 from torch import Tensor
 
 from ..backbones.backbone import Backbone
@@ -27,8 +27,8 @@ from ..backbones.trunk import TrunkEncoder
 from ..pictures.images import load_image
 from ..pictures.sources import open_regular_file
 from ..pictures.views import view_of
-from ..storage.atomic import atomic_path
-from .legacy_entries import was_computed_in_bfloat16
+from ..storage.checked_tensors import CHECKSUM, load_checked, save_checked
+from .legacy_entries import has_blank_bytes, was_computed_in_bfloat16
 
 # Increase this when the same image and backbone would get different features, as with new preprocessing.
 FORMAT_VERSION = 1
@@ -72,11 +72,7 @@ class FeatureFiles:
         self.folder = cache_folder(root) / self.KIND / self.commit / name_of_dtype(self.dtype)
 
     def __contains__(self, key: str) -> bool:
-        try:
-            with safe_open(_file(self.folder, key), "pt"):  # checks the header against the file's length
-                return True
-        except (FileNotFoundError, SafetensorError):
-            return self._legacy_entry(key) is not None
+        return bool(_load(self.folder, key) or self._legacy_entry(key))
 
     def unload(self) -> None:
         """Free the backbone's memory. Reading from the cache does not need the backbone."""
@@ -101,8 +97,7 @@ class FeatureFiles:
         metadata = {"format_version": str(FORMAT_VERSION), "backbone": self.backbone.name}
         file = _file(self.folder, key)
         file.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(file) as scratch:
-            scratch.write_bytes(save({name: each.contiguous() for name, each in tensors.items()}, metadata))
+        save_checked(file, tensors, metadata)
 
     @cached_property
     def _model(self) -> Any:
@@ -226,6 +221,7 @@ def _file(folder: Path, key: str) -> Path:
 
 def _load(folder: Path, key: str) -> dict[str, Tensor] | None:
     try:
-        return load(_file(folder, key).read_bytes())
+        tensors, metadata = load_checked(_file(folder, key))
     except (FileNotFoundError, SafetensorError):
         return None
+    return tensors if CHECKSUM in metadata or not any(map(has_blank_bytes, tensors.values())) else None

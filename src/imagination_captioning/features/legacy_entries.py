@@ -1,6 +1,6 @@
-"""Infer the dtype of a cache entry in the older layout, which does not record it.
+"""Infer what a cache entry of an earlier release does not record: whether it is intact, and its dtype.
 
-Such an entry was computed in float32 or in bfloat16, depending on its machine.
+An entry in the layout without a dtype was computed in float32 or in bfloat16, depending on its machine.
 """
 
 import torch
@@ -9,6 +9,13 @@ from torch import Tensor
 _VALUES_READ = 64
 _MANTISSAS = torch.arange(128, 256, dtype=torch.float64)  # every bfloat16 mantissa, as an integer
 _TOLERANCE = 1e-6  # above float32's rounding error, and far below bfloat16's
+# What a crash or a failing disk leaves. Real features have no run of zeros, and the other is not a number.
+_BLANKS = (b"\x00" * 16, b"\xff" * 4)
+
+
+def has_blank_bytes(features: Tensor) -> bool:
+    content = features.numpy().tobytes()
+    return any(blank in content for blank in _BLANKS)
 
 
 def was_computed_in_bfloat16(features: Tensor) -> bool:

@@ -4,7 +4,7 @@ import torch
 
 
 def usable_device(name: str | None) -> torch.device:
-    """Return the named device, or raise if it is unusable. The default is a GPU if there is one."""
+    """Return the named device, or raise if it is unusable. The default is CUDA if it is available."""
     name = name or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         return torch.empty(0, device=name).device
@@ -18,8 +18,9 @@ def best_dtype(device: torch.device) -> torch.dtype:
         with torch.cuda.device(device):
             native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
+        # Not ARM's "bf16": torch is reported to run slower with it than in float32, as on Apple Silicon.
         features = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-        native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+        native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
     return torch.bfloat16 if native else torch.float32
 
 

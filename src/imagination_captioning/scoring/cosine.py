@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from ..backbones.caption_features import CaptionFeatures
-from .judge import FeatureSource, WholeCaptionJudge
+from .judge import FeatureSource, WholeCaptionJudge, beside
 
 
 class CosineJudge(WholeCaptionJudge):
@@ -12,5 +12,5 @@ class CosineJudge(WholeCaptionJudge):
         self.midpoint, self.slope = midpoint, slope
 
     def _details(self, captions: CaptionFeatures, rows: list[int], images: Tensor) -> dict[str, Tensor]:
-        cosines = (captions.embedding[rows].to(images) * images).sum(-1)
+        cosines = (beside(images, captions.embedding[rows]) * images).sum(-1)
         return {"score": (self.slope * (cosines - self.midpoint)).sigmoid()}

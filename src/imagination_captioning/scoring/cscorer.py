@@ -4,7 +4,7 @@ from torch import Tensor
 
 from ..backbones.caption_features import CaptionFeatures
 from .heads import Readings, ScorerHeads
-from .judge import FeatureSource, WholeCaptionJudge
+from .judge import FeatureSource, WholeCaptionJudge, beside
 
 
 class CScorerJudge(WholeCaptionJudge):
@@ -16,7 +16,7 @@ class CScorerJudge(WholeCaptionJudge):
 
     def _details(self, captions: CaptionFeatures, rows: list[int], images: Tensor) -> dict[str, Tensor]:
         config = self.heads.config
-        parts = Readings(*(each[rows].to(images) for each in self.heads(captions))).against(images)
+        parts = Readings(*(beside(images, each[rows]) for each in self.heads(captions))).against(images)
         raw = parts.raw(config.gamma)
         score = (config.score_slope * (raw - config.score_midpoint)).sigmoid()
         return {"score": score, "raw": raw, **parts._asdict()}

@@ -112,8 +112,9 @@ class TokenPenaltyHead(nn.Module):
 
     def forward(self, captions: CaptionFeatures) -> Tensor:
         is_token = captions.roles.bool()  # [captions, tokens]
-        tokens = captions.states.new_zeros(*is_token.shape, _GRAMMAR_WIDTH)  # padding stays zero
-        tokens[is_token] = self.activate(self.narrow(captions.states[is_token]))
+        narrowed = self.activate(self.narrow(captions.states[is_token]))
+        tokens = narrowed.new_zeros(*is_token.shape, _GRAMMAR_WIDTH)  # padding stays zero
+        tokens[is_token] = narrowed
         verdicts = self.verdict(self.activate(self.window(tokens.mT).mT))[..., 0]
         return verdicts.masked_fill(~is_token, -torch.inf).logsumexp(1)
 

@@ -113,3 +113,8 @@ class WholeCaptionJudge(Judge):
     def _details_without_words(self) -> dict[str, float]:
         """Return each column's value for a caption that contains no words."""
         return {"score": 0.0}
+
+
+def beside(images: Tensor, features: Tensor) -> Tensor:
+    """Move `features` to the images' device, and only then to their dtype, since MPS has no float64."""
+    return features.to(images.device).to(images.dtype)

@@ -84,5 +84,5 @@ def fit(projector: Projector, batches: Callable[[], Iterable[tuple[Tensor, Tenso
     # Regression shrinks its output towards the mean, which the language model would read as a fainter image.
     if (spread := (weight * (gram @ weight)).sum()) > 0:
         weight *= (products[inputs:, inputs:].trace() / spread).sqrt()
-    projector.weight.copy_(weight.T)
+    projector.weight.copy_(weight.T.float())
     projector.places.copy_(means[:, inputs:] - means[:, :inputs] @ projector.weight.T)

@@ -1,5 +1,6 @@
 """Distributed training: starting the processes (ranks), dividing work among them, and gathering results."""
 
+import os
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -24,8 +25,9 @@ def start_accelerator(output: Path, trackers: Sequence[str], *, cpu: bool) -> Ac
         raise ValueError(
             f"The tracker {missing[0]!r} is not installed. Installed: {', '.join(installed) or 'none'}."
         )
-    # Without `cpu`, each torchrun process on a machine with no GPU assumes that it is the only one.
-    cpu = cpu or not torch.cuda.is_available()
+    # Without `cpu`, each torchrun process on a machine with no CUDA assumes that it is the only one.
+    can_use_mps = torch.backends.mps.is_available() and os.environ.get("WORLD_SIZE", "1") == "1"
+    cpu = cpu or not (torch.cuda.is_available() or can_use_mps)
     waiting = InitProcessGroupKwargs(timeout=_LONGEST_WAIT)
     return Accelerator(
         cpu=cpu, log_with=list(trackers) or None, project_dir=output, kwargs_handlers=[waiting]

@@ -100,7 +100,8 @@ class ScorerTask(Task):
         """Return each caption's subject, predicate and penalty scores on its own image: `[tuples, 4]`."""
         chunks = batched(tuples, _TUPLES_AT_ONCE)
         parts = [self._read(self.model, chunk).against(self._images(chunk)[:, None]) for chunk in chunks]
-        return Parts(*map(torch.cat, zip(*parts, strict=True)))
+        # On the CPU, since calibration is in float64, which MPS lacks.
+        return Parts(*(torch.cat(each).cpu() for each in zip(*parts, strict=True)))
 
     def _retrieval(self, queries: list[Example], gamma: float) -> float:
         """Return the mean reciprocal rank over both caption-to-image and image-to-caption retrieval."""

@@ -1,10 +1,13 @@
+import shutil
 from types import SimpleNamespace
 
 import pytest
+from card_rules import card_errors
 from commands import error_of, succeeds
 from mock_hub import Repository
 from PIL import Image
 
+from imagination_captioning import preset
 from imagination_captioning.hub import METRICS
 from imagination_captioning.publishing import spaces
 
@@ -136,3 +139,41 @@ def test_flickr_is_pushed_only_by_one_who_has_the_right(mock_hub, flickr, tmp_pa
     succeeds(*command)
     succeeds(*command, "--push", "ada/idc-i", "--have-rights")
     assert mock_hub.repositories["datasets/ada/idc-i"].commits == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("dataset", "--dataset", "idc-i"),
+        ("dataset", "--dataset", "idc-ii"),
+        *(("model", "--model", name) for name in ("default", "artemis", "cscorer")),
+    ],
+    ids=lambda arguments: arguments[-1],
+)
+def test_the_hub_accepts_each_card(mock_hub, tmp_path, arguments):
+    succeeds("export", *arguments, tmp_path, "--push", "ada/work")
+    assert "/api/validate-yaml" in mock_hub.requests
+    assert mock_hub.repositories[f"{arguments[0]}s/ada/work"].commits == 1
+
+
+@pytest.mark.parametrize("model", ["tiny_scorer", "tiny_judge", "tiny_captioner"])
+def test_a_trained_models_card_is_valid(request, model):
+    assert card_errors((request.getfixturevalue(model) / "README.md").read_text(), "model") == []
+
+
+def test_a_card_that_the_hub_refuses_is_named_with_its_field(mock_hub, tmp_path):
+    mine = shutil.copytree(preset("zero-shot"), tmp_path / "mine")
+    (mine / "README.md").write_text("---\nlicense: other\nlicense_link: README.md\n---\n# Mine\n")
+    line = error_of("export", "model", tmp_path / "out", "--model", mine, "--push", "ada/similes")
+    assert "README.md" in line and '"license_link"' in line
+    assert mock_hub.repositories["models/ada/similes"].commits == 0
+
+
+@pytest.mark.parametrize("kind", ["space", "metric"])
+def test_a_free_account_is_told_why_it_gets_no_space(mock_hub, small_wheel, tmp_path, kind):
+    mock_hub.has_paid_plan = False
+    command = "export", kind, tmp_path, "--push", "ada/diversity"
+    assert "a Gradio Space only on a paid plan (402)" in error_of(*command)
+    existing = mock_hub.repositories["spaces/ada/diversity"] = Repository(private=True, sdk="gradio")
+    succeeds(*command)
+    assert existing.commits == 1

@@ -44,7 +44,8 @@ def push(export: Export, repository: Repository, *, overwrite: bool) -> str:
             repo_type=repository.kind,
         )
     except (httpx.HTTPError, ConnectionError, RuntimeError) as error:  # RuntimeError: a large file failed
-        raise OSError(f"{repository.id}: {_cause(error)} The export is whole in {export.folder}.") from error
+        cause = _cause(error, repository.kind)
+        raise OSError(f"{repository.id}: {cause} The export is whole in {export.folder}.") from error
     return commit.commit_url.partition("/commit/")[0]
 
 
@@ -77,7 +78,7 @@ def _prepare(api: HfApi, repository: Repository, overwrite: bool) -> list[str]:
     return present
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, kind: str) -> str:
     while isinstance(error, RuntimeError) and error.__cause__:
         error = error.__cause__
     if not isinstance(error, HfHubHTTPError):
@@ -85,4 +86,9 @@ def _cause(error: BaseException) -> str:
     status = error.response.status_code
     if status in _REFUSED:
         return f"the Hub refused the token ({status}). Log in with one that may write there: hf auth login."
+    if status == HTTPStatus.PAYMENT_REQUIRED and kind == "space":
+        return (
+            f"the Hub creates a Gradio Space only on a paid plan ({status}): PRO, Team or Enterprise. "
+            "Push to a Space that you already have, or run app.py yourself."
+        )
     return f"the Hub answered {status} ({error.server_message or error.response.reason_phrase})."

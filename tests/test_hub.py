@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ import transformers
 from transformers.pipelines import PIPELINE_REGISTRY
 
 import imagination_captioning
-from imagination_captioning import ImaginationPipeline, hub, preset
+from imagination_captioning import ImaginationPipeline, hub, preset, presets
 
 
 def test_transformers_knows_the_task_and_its_default():
@@ -37,6 +38,42 @@ def test_only_the_warning_about_our_default_model_is_dropped(monkeypatch, tiny_c
     caplog.clear()
     logger.warning(warning.replace(tiny_checkpoint, preset("default")))
     assert not caplog.messages, "transformers has reworded its warning about a default model"
+
+
+@pytest.mark.parametrize("name", presets.PRESETS)
+def test_a_presets_name_gives_the_preset(name, tiny_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(presets, "ASSETS", tmp_path)
+    shutil.copytree(tiny_checkpoint, preset(name))
+    assert transformers.pipeline("imagination-captioning", model=name).model.name_or_path == preset(name)
+    assert transformers.pipeline("imagination-captioning", name).model.name_or_path == preset(name)
+
+
+def test_other_tasks_and_paths_keep_a_presets_name(tiny_sentences, tiny_checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_sentences.name, "default")
+    shutil.copytree(tiny_checkpoint, "zero-shot")
+    assert transformers.pipeline("feature-extraction", model="default").model.config.model_type == "bert"
+    for own in ("./zero-shot", Path("zero-shot")):
+        assert transformers.pipeline("imagination-captioning", model=own).model.config.picture_tokens == 4
+
+
+def test_the_hooked_pipeline_keeps_its_signature():
+    parameters = inspect.signature(transformers.pipeline).parameters
+    assert list(parameters)[:2] == ["task", "model"], "the hook takes these two by position"
+    assert parameters["dtype"].default == "auto"
+
+
+@pytest.mark.slow
+def test_a_pipeline_that_was_imported_before_the_package_knows_the_presets(tmp_path):
+    program = """
+from transformers import pipeline
+import imagination_captioning
+pipeline("imagination-captioning", model="paper")
+"""
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=offline, capture_output=True)
+    assert b"ValueError: paper has no ready-made weights" in done.stderr
 
 
 def test_transformers_still_reads_the_flags_that_skip_its_processors():

@@ -6,18 +6,20 @@ touches their internals, and tests/test_hub.py checks each assumption.
 
 import hashlib
 import logging
+import warnings
 from functools import wraps
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
-from transformers import AutoConfig, AutoModel
+from transformers import AutoConfig, AutoModel, pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 from wrapt import register_post_import_hook
 
 from .configuration import ImaginationConfig
 from .modeling import ImaginationModel
 from .pipeline import TASK, ImaginationPipeline
-from .presets import DEFAULT_PRESET, preset
+from .presets import DEFAULT_PRESET, PRESETS, find_model, preset
 from .version import __version__
 
 DATASETS = {"idc-i": "idc_i", "idc-ii": "idc_ii"}
@@ -36,6 +38,7 @@ def register() -> None:
     if TASK in PIPELINE_REGISTRY.supported_tasks:  # the package was reloaded
         return
     _register_pipeline()
+    _register_presets()
     # Captioning needs neither library, and importing them would take a sixth of the time to a first caption.
     register_post_import_hook(lambda _: _register_datasets(), "datasets")
     register_post_import_hook(lambda _: _register_metrics(), "evaluate")
@@ -58,6 +61,26 @@ def _register_pipeline() -> None:
         return not record.getMessage().startswith(f"No model was supplied, defaulted to {default}")
 
     logging.getLogger("transformers.pipelines").addFilter(is_news)
+
+
+def _register_presets() -> None:
+    """Let `pipeline` take a preset's name as the model of our task.
+
+    It looks the name up on the Hub before it calls any code of ours, and callers may have imported it
+    already. So the function object has to stay, and its code is replaced.
+    """
+    stock = FunctionType(pipeline.__code__, pipeline.__globals__, argdefs=pipeline.__defaults__)
+    stock.__annotations__, stock.__kwdefaults__ = pipeline.__annotations__, pipeline.__kwdefaults__
+
+    def with_presets(task: Any = None, model: Any = None, *args: Any, **kwargs: Any) -> Any:
+        is_preset = task == TASK and model in (*PRESETS, "paper")  # the last gets advice on training it
+        return stock(task, find_model(model) if is_preset else model, *args, **kwargs)
+
+    def forward(*args: Any, _to: Any, **kwargs: Any) -> Any:  # it runs among transformers' globals, not ours
+        return _to(*args, **kwargs)
+
+    pipeline.__code__, pipeline.__kwdefaults__ = forward.__code__, {"_to": with_presets}
+    vars(pipeline)["__wrapped__"] = stock  # for `help` and `inspect.signature`
 
 
 def _register_datasets() -> None:
@@ -96,6 +119,8 @@ def _register_metrics() -> None:
     def factory(path: str, *args: Any, **kwargs: Any) -> evaluate.loading.ImportableModule:
         if path not in METRICS:
             return stock_factory(path, *args, **kwargs)
+        if kwargs.get("revision"):
+            warnings.warn("evaluate.load does not pass `revision` on. Give it to `compute`.", stacklevel=3)
         return evaluate.loading.ImportableModule(f"{__package__}.metrics.{path}", __version__)
 
     evaluate.loading.evaluation_module_factory = factory

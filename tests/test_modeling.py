@@ -106,7 +106,11 @@ def test_a_checkpoint_without_its_weights_is_refused(tiny_checkpoint, tmp_path):
 
 @pytest.mark.parametrize(
     ("capabilities", "expected"),
-    [({"avx2": True, "avx512_bf16": False}, torch.float32), ({"amx_bf16": True}, torch.bfloat16)],
+    [
+        ({"avx2": True, "avx512_bf16": False}, torch.float32),
+        ({"amx_bf16": True}, torch.bfloat16),
+        ({"neon": True, "bf16": True, "sve_bf16": True}, torch.float32),
+    ],
 )
 def test_the_dtype_follows_the_cpu(monkeypatch, tiny_checkpoint, capabilities, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
@@ -173,7 +177,7 @@ def test_artemis_lists_the_words_that_a_config_without_any_avoids():
 
 @pytest.mark.parametrize("lists", [{"fillers": "giant"}, {"filler": ["giant"]}, ["giant"], {"fillers": [1]}])
 def test_malformed_avoided_words_are_refused(lists):
-    with pytest.raises(ValueError, match="avoided_words must map"):
+    with pytest.raises(ValueError, match="avoided_words must"):
         ImaginationConfig(avoided_words=lists)
 
 

@@ -8,6 +8,7 @@ from .decoders.configuration import DecoderConfig
 from .decoders.kinds import DECODER_KINDS
 from .scoring.aptness.configuration import AptnessConfig
 from .scoring.configuration import ScorerConfig
+from .storage.config_fields import check_fields
 
 # Version 2 added the projector, and 3 the aptness judge and its bank. A checkpoint is written as the lowest
 # version that can hold it.
@@ -46,11 +47,11 @@ class ImaginationConfig(DecoderConfig):
         if self._auto_class is None:
             kwargs = {name: value for name, value in kwargs.items() if name not in _REMOTE_CODE_FIELDS}
         super().__post_init__(**kwargs)
-        is_known = self.decoder_kind in DECODER_KINDS and self.scorer_kind in _SCORER_KINDS
-        if self.format_version > FORMAT_VERSION or not is_known:
+        check_fields(self, FORMAT_VERSION)
+        if self.decoder_kind not in DECODER_KINDS or self.scorer_kind not in _SCORER_KINDS:
             raise ValueError(
-                f"This checkpoint (format {self.format_version}, {self.decoder_kind} decoders, "
-                f"{self.scorer_kind} scorer) needs a newer imagination-captioning."
+                f"This checkpoint ({self.decoder_kind} decoders, {self.scorer_kind} scorer) needs a newer "
+                "imagination-captioning."
             )
         self.decoders_class.check_config(self)
         self.format_version = 3 if self.has_bank else 2 if self.patch_encoder else 1

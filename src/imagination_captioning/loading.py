@@ -9,17 +9,22 @@ from safetensors.torch import load_file
 from torch import nn
 from transformers import PreTrainedConfig
 
-from .backbones.backbone import Backbone
 from .backbones.devices import usable_device
+from .backbones.downloads import WEIGHTS_FILE, check_has_revisions, download
+from .backbones.weights import check_weights_fit
 from .configuration import ImaginationConfig
+from .likenesses.bank import BANK_FILES
 from .modeling import ImaginationModel
 from .pipeline import ImaginationPipeline
 from .presets import DEFAULT_PRESET, SHIPPED_JUDGE, find_model, find_scorer
 from .scoring.aptness.configuration import AptnessConfig
 from .scoring.aptness.network import AptnessNetwork
 from .scoring.configuration import ScorerConfig
-from .scoring.heads import WEIGHTS_FILE, ScorerHeads
+from .scoring.heads import ScorerHeads
+from .storage.text_files import read_json
 from .terms import announce
+
+_CONFIGS = {kind.model_type: kind for kind in (ImaginationConfig, ScorerConfig, AptnessConfig)}
 
 
 def load_captioner(
@@ -29,67 +34,83 @@ def load_captioner(
     chosen = usable_device(device) if device else None
     source = find_model(name or DEFAULT_PRESET)
     stored, _ = PreTrainedConfig.get_config_dict(source)
-    if stored.get("model_type") != ImaginationConfig.model_type:
-        raise ValueError(f"{name}: a {stored.get('model_type')} model, not an imagination captioner.")
-    try:
-        model = ImaginationModel.from_pretrained(source, dtype=dtype)
-    except SafetensorError as error:
-        raise ValueError(f"{name}: its weights are damaged ({error}).") from error
+    if not isinstance(config := parse_config(stored, name), ImaginationConfig):
+        raise ValueError(f"{name}: a {config.model_type} model, not an imagination captioner.")
+    model = ImaginationModel.from_pretrained(source, dtype=dtype)
     # Build a pipeline so that the model ends up on the device that a pipeline would choose.
     return ImaginationPipeline(model=model, device=chosen, cuda_graph=cuda_graph).model
 
 
-def load_scorer_heads(name: str | None = None) -> ScorerHeads:
+def load_scorer_heads(name: str | None = None, revision: str | None = None) -> ScorerHeads:
     """Load the heads from a scorer's or a captioner's folder or Hub id, by default the shipped CScorer."""
-    source, folder, stored = _locate_scorer(name)
-    if _is_a_judge(name, stored):
+    folder, config = _locate_scorer(name, revision)
+    if _is_a_judge(name, config):
         raise ValueError(f'{name}: an aptness judge, not a CScorer. Use evaluate.load("{SHIPPED_JUDGE}").')
-    if stored.get("model_type") == ImaginationConfig.model_type:
-        heads, prefix = ScorerHeads(ImaginationConfig(**stored).scorer_config()), "heads."
-    elif stored.get("model_type") == ScorerConfig.model_type:
-        heads, prefix = ScorerHeads(ScorerConfig(**stored)), ""
-    else:
-        raise ValueError(f"{name}: a {stored.get('model_type')} model, not a scorer or a captioner.")
-    _load_weights(heads, folder / WEIGHTS_FILE, prefix)
-    announce(source, heads.config.terms)
+    in_captioner = isinstance(config, ImaginationConfig)
+    heads = ScorerHeads(config.scorer_config() if in_captioner else config)
+    _load_weights(heads, folder, "heads." if in_captioner else "")
+    announce(find_scorer(name), heads.config.terms)
     return heads.eval()
 
 
 def is_aptness_judge(name: str | None) -> bool:
     """Whether `name` is an aptness judge on its own, as opposed to a CScorer or a captioner."""
-    _, _, stored = _locate_scorer(name)
-    return _is_a_judge(name, stored)
+    _, config = _locate_scorer(name)
+    return _is_a_judge(name, config)
 
 
-def load_aptness_network(name: str | None = None) -> tuple[AptnessNetwork, Path]:
+def load_aptness_network(name: str | None = None, revision: str | None = None) -> tuple[AptnessNetwork, Path]:
     """Load the network of a judge or of a captioner's judge, and return it with the folder of its bank."""
-    source, folder, stored = _locate_scorer(name or SHIPPED_JUDGE)
-    if stored.get("model_type") == AptnessConfig.model_type:
-        network, prefix = AptnessNetwork(AptnessConfig(**stored)), ""
-    elif stored.get("model_type") == ImaginationConfig.model_type and ImaginationConfig(**stored).has_bank:
-        network, prefix = AptnessNetwork(ImaginationConfig(**stored).aptness_config()), "aptness."
+    name = name or SHIPPED_JUDGE
+    folder, config = _locate_scorer(name, revision, *BANK_FILES)
+    if isinstance(config, AptnessConfig):
+        network, prefix = AptnessNetwork(config), ""
+    elif isinstance(config, ImaginationConfig) and config.has_bank:
+        network, prefix = AptnessNetwork(config.aptness_config()), "aptness."
     else:
         raise ValueError(f"{name}: not an aptness judge, or a captioner that has one.")
-    _load_weights(network, folder / WEIGHTS_FILE, prefix)
-    announce(source, network.config.terms)
+    _load_weights(network, folder, prefix)
+    announce(find_scorer(name), network.config.terms)
     return network.eval(), folder
 
 
-def _locate_scorer(name: str | None) -> tuple[str, Path, dict[str, Any]]:
-    """Return a scorer's path or Hub id, the folder of its files, and its stored config."""
+def checkpoint_folder(name: str | None, revision: str | None = None, *needs: str) -> Path:
+    """Return the folder of a scorer or a captioner, downloading it if `name` is a Hub id."""
     source = find_scorer(name)
-    folder = Backbone(source).fetch()
-    return source, folder, PreTrainedConfig.get_config_dict(folder)[0]
+    check_has_revisions(source, revision)
+    return Path(source) if Path(source).is_dir() else download(source, revision, needs)
 
 
-def _is_a_judge(name: str | None, stored: dict[str, Any]) -> bool:
-    return name == SHIPPED_JUDGE or stored.get("model_type") == AptnessConfig.model_type
-
-
-def _load_weights(module: nn.Module, file: Path, prefix: str) -> None:
+def parse_config(stored: Any, name: object) -> PreTrainedConfig:
+    """Return the captioner's, scorer's or judge's config, given the contents of its config.json."""
+    model_type = stored.get("model_type") if isinstance(stored, dict) else None
+    if not (kind := _CONFIGS.get(str(model_type))):
+        raise ValueError(
+            f"{name}: a {model_type} model, not a captioner or a scorer of imagination-captioning."
+        )
     try:
-        own = {name: weight for name, weight in load_file(file).items() if name.startswith(prefix)}
-        module.load_state_dict({name.removeprefix(prefix): weight for name, weight in own.items()})
-    except (SafetensorError, RuntimeError) as error:
-        cause = " ".join(str(error).split())
-        raise ValueError(f"{file}: damaged, or not the weights of its config.json ({cause:.200}).") from None
+        return kind(**stored)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _locate_scorer(name: str | None, revision: str | None = None, *needs: str) -> tuple[Path, Any]:
+    folder = checkpoint_folder(name, revision, *needs)
+    return folder, parse_config(read_json(folder / "config.json"), name)
+
+
+def _is_a_judge(name: str | None, config: PreTrainedConfig) -> bool:
+    return name == SHIPPED_JUDGE or isinstance(config, AptnessConfig)
+
+
+def _load_weights(module: nn.Module, folder: Path, prefix: str) -> None:
+    try:
+        weights = load_file(folder / WEIGHTS_FILE)
+    except SafetensorError as error:
+        raise ValueError(f"{folder / WEIGHTS_FILE}: damaged ({error}).") from None
+    own = {name.removeprefix(prefix): weight for name, weight in weights.items() if name.startswith(prefix)}
+    expected = module.state_dict()
+    shapes = [(name, own[name].shape, expected[name].shape) for name in own.keys() & expected]
+    mismatched = [(name, stored, wanted) for name, stored, wanted in shapes if stored != wanted]
+    check_weights_fit(folder, expected.keys() - own, own.keys() - expected, mismatched)
+    module.float().load_state_dict(own)  # it was built in the default dtype, which another thread may change

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 from transformers.modeling_outputs import CausalLMOutput
@@ -20,6 +21,7 @@ from .backbones.int8 import check_device
 from .backbones.loader import BackboneLoader
 from .backbones.memory import release_freed_memory
 from .backbones.sentence_encoder import SentenceEncoder
+from .backbones.weights import check_weights_fit
 from .configuration import ImaginationConfig
 from .decoders.bank_similes import BankSimiles
 from .decoders.base import DECODER_STYLES, Decoders
@@ -116,16 +118,21 @@ class ImaginationModel(PreTrainedModel):
     def from_pretrained(cls, name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Load a checkpoint. `dtype` applies only to the backbones; "auto" picks the best for the device."""
         dtype = kwargs.pop("dtype", None) or kwargs.get("torch_dtype")
-        kwargs |= {"dtype": torch.float32, "use_safetensors": True}
+        kwargs |= {"dtype": torch.float32, "use_safetensors": True, "ignore_mismatched_sizes": True}
         kwargs.pop("torch_dtype", None)
         wants_report = kwargs.pop("output_loading_info", False)
-        with quiet_loading():
-            loaded: Any = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+        try:
+            with quiet_loading():
+                loaded: Any = super().from_pretrained(name_or_path, *args, output_loading_info=True, **kwargs)
+        except SafetensorError as error:
+            raise ValueError(f"{name_or_path}: its weights are damaged ({error}).") from None
         model, report = loaded
-        if missing := report["missing_keys"]:  # transformers would leave them as uninitialised memory
-            raise ValueError(f"{name_or_path}: the checkpoint lacks {', '.join(sorted(missing))}.")
+        # A config may leave a whole part unused, such as the scorer, but not some of a decoder's layers.
+        decoder_parts = tuple(f"{name}." for name in model._decoder_weights)  # noqa: SLF001 (our own class)
+        left_over = [name for name in report["unexpected_keys"] if name.startswith(decoder_parts)]
+        check_weights_fit(name_or_path, report["missing_keys"], left_over, report["mismatched_keys"])
         hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
-        model._attach_backbones(dtype, **hub_options)  # noqa: SLF001 (an instance of this class)
+        model._attach_backbones(dtype, **hub_options)  # noqa: SLF001
         place = {name: kwargs[name] for name in ("revision", "subfolder") if name in kwargs}
         model._attach_scorers(name_or_path, place, **hub_options)  # noqa: SLF001
         announce(os.fspath(name_or_path), model.config.terms)
@@ -262,6 +269,11 @@ class ImaginationModel(PreTrainedModel):
         self.image_encoder, self.decoders = config.decoders_class.assemble(
             config, self._decoder_weights, backbones
         )
+        if (shape := self.image_encoder.shape) != self.average_picture.shape:
+            raise ValueError(
+                f"{config.trunk} encodes an image as {list(shape)}, but the weights were trained on "
+                f"{list(self.average_picture.shape)}. In config.json, name the right trunk."
+            )
 
     def _attach_scorers(
         self, checkpoint: str | os.PathLike[str], place: Mapping[str, Any] = {}, **hub_options: Any
@@ -273,7 +285,10 @@ class ImaginationModel(PreTrainedModel):
             if config.scorer_kind == "cscorer"
             else CosineJudge(self.dual_encoder, config.score_midpoint, config.score_slope)
         )
+        if self.heads.config.heads:
+            self.dual_encoder.check_width(self.heads.config.width)
         if config.has_bank:
+            self.dual_encoder.check_width(self.aptness.config.width)
             backbone = self.aptness.config.sentence_backbone
             self.sentence_encoder = SentenceEncoder.load(backbone, **hub_options).to(self.device)
             table, vectors = (

@@ -64,6 +64,9 @@ def score(
         ),
     ] = "float32",
     as_json: AsJson = False,
+    revision: Annotated[
+        str | None, typer.Option(help="The branch, tag or commit of a --model on the Hub. Default: main.")
+    ] = None,
 ) -> None:
     """Score captions against their images, from 0 to 1, and show which part of a caption is weak."""
     failures: list[str] = []
@@ -83,9 +86,9 @@ def score(
         pairs = [] if sources else [CaptionedPath(inputs[0], inputs[0], caption) for caption in inputs[1:]]
         if sources:
             readings = read_each_file(sources[0], column, id_column=id_column)
-            tell_what_was_read(account for reading in readings for account in reading.accounts)
             pairs = captioned_images(readings, sources[1], Path(scratch), report)
-        scorer = Scorer(model, device, dtype, on_error="warn" if sources else "raise")
+            tell_what_was_read(account for reading in readings for account in reading.accounts)
+        scorer = Scorer(model, device, dtype, on_error="warn" if sources else "raise", revision=revision)
         result = scorer([pair.caption for pair in pairs], [pair.path for pair in pairs], track=track)
         rows = [
             {"file": pair.name, "caption": pair.caption}

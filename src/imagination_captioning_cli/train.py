@@ -88,7 +88,8 @@ def scorer(
     weight_decay: _WeightDecay = None,
     schedule: _Schedule = None,
     dual_encoder: Annotated[
-        str | None, _heads("The frozen backbone: any CLIP or SigLIP, as a Hub id or a folder.")
+        str | None,
+        _heads("The frozen backbone: a CLIP or SigLIP at a fixed resolution, as a Hub id or a folder."),
     ] = None,
     heads: Annotated[
         int | None,

@@ -8,7 +8,7 @@ from itertools import islice
 import torch
 import transformers
 from scorer_data import THINGS, save_image
-from tiny_backbones import LAYERS, has_stock_image_processor, make_tokenizer
+from tiny_backbones import CHAT_TEMPLATE, LAYERS, has_stock_image_processor, make_tokenizer
 from tokenizers import processors
 
 from imagination_captioning.backbones.backbone import MINILM, SIGLIP, SMOLVLM, Backbone
@@ -158,7 +158,7 @@ def _add_chat_processor(folder):
         transformers.Idefics3ImageProcessorPil(size=tile, max_image_size=tile),
         transformers.PreTrainedTokenizerFast.from_pretrained(folder, pad_token="<|im_start|>"),
         image_seq_len=4,
-        chat_template="<|im_start|><image>{{ messages[0].content[1].text }}<end_of_utterance>",
+        chat_template=CHAT_TEMPLATE,
     ).save_pretrained(folder)
 
 

@@ -14,6 +14,8 @@ WORDS = (
 # What a real vocabulary still offers when the rules have refused all of those.
 UNUSED_PIECES = [" zebra", "zebra"]
 LAYERS = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+# SmolVLM's format, for one image and one prompt.
+CHAT_TEMPLATE = "<|im_start|>User:<image>{{ messages[0].content[1].text }}<end_of_utterance>\nAssistant:"
 
 
 def has_stock_image_processor():

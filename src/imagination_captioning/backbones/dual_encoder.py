@@ -35,11 +35,14 @@ class DualEncoder(nn.Module):
 
     @classmethod
     def load(cls, backbone: Backbone, dtype: torch.dtype = torch.float32, **hub_options: Any) -> Self:
-        folder = backbone.fetch(**hub_options)
+        folder = backbone.fetch("*processor_config.json", **hub_options)
         with quiet_loading():
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             if config.model_type not in ("clip", "siglip"):
-                raise ValueError(f"{backbone.name} is a {config.model_type} model, not CLIP or SigLIP.")
+                raise ValueError(
+                    f"{backbone.name} is a {config.model_type} model, not CLIP or SigLIP at a fixed "
+                    "resolution. Its config.json must have the model_type clip or siglip."
+                )
             model = load_stock(MODEL_MAPPING[type(config)], folder, dtype)
             # Not AutoTokenizer: SigLIP's needs sentencepiece and protobuf to give the same tokens.
             tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
@@ -48,6 +51,16 @@ class DualEncoder(nn.Module):
     @property
     def dtype(self) -> torch.dtype:
         return self.model.dtype
+
+    def check_width(self, width: int) -> None:
+        """Raise unless its embeddings have the width that a scorer was trained on."""
+        config = self.model.config
+        own = config.projection_dim if config.model_type == "clip" else config.vision_config.hidden_size
+        if own != width:
+            raise ValueError(
+                f"The scorer reads embeddings of width {width}, but its dual_encoder's have {own}. "
+                "In config.json, name the dual_encoder that it was trained on."
+            )
 
     def prepare(self, image: Image.Image) -> Tensor:
         """Preprocess an RGB image as in the backbone's training: `[3, size, size]`."""

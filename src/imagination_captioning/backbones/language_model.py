@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedTokenizerFast
+from transformers import PreTrainedTokenizerFast, ProcessorMixin
 
 from .linears import FrozenLinear
 from .llama import Llama
@@ -14,6 +14,9 @@ from .llama import Llama
 _BEFORE_IMAGE = "<|im_start|>User:<fake_token_around_image><global-img>"
 _AFTER_IMAGE = "<fake_token_around_image>"
 _END_OF_TURN = "<end_of_utterance>"
+# A chat of one image and one prompt, and what SmolVLM's template makes of it.
+_CHAT: Any = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": "PROMPT"}]}]
+_WRITTEN_CHAT = "<|im_start|>User:<image>PROMPT<end_of_utterance>\nAssistant:"
 
 
 class LanguageModel(nn.Module):
@@ -24,6 +27,17 @@ class LanguageModel(nn.Module):
         self.tokenizer = tokenizer
         self.end_token: int = self.tokenize(_END_OF_TURN, as_text=False)[0]
         self.requires_grad_(False).eval()
+
+    def check_chat_format(self, name: str) -> None:
+        """Raise if the trunk called `name` was trained on another chat format than the one that we write."""
+        processor, _ = ProcessorMixin.get_processor_dict(self.tokenizer.name_or_path)
+        written: Any = _WRITTEN_CHAT  # a base model has no template, and only needs the end token
+        if template := processor.get("chat_template") or self.tokenizer.chat_template:
+            written = self.tokenizer.apply_chat_template(
+                _CHAT, chat_template=template, add_generation_prompt=True, tokenize=False
+            )
+        if written != _WRITTEN_CHAT or len(self.tokenize(_END_OF_TURN, as_text=False)) != 1:
+            raise ValueError(f"{name}: its chat format is not SmolVLM's, which is the only one supported.")
 
     def prefix(self, features: Tensor, instruction: Sequence[int]) -> Tensor:
         """Embed each image in its chat markup, followed by `instruction`: `[images, length, width]`."""

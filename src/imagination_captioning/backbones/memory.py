@@ -33,8 +33,6 @@ def load_stock(kind: Any, folder: Path, dtype: torch.dtype, *, vision_layers: bo
                 weights[name] = stored.to(dtype)
                 if name.endswith(".embed_tokens.weight") and stored.itemsize < dtype.itemsize:
                     tables[name.removesuffix(".weight")] = stored
-    if not weights:
-        raise OSError(f"{folder}: it has no model.safetensors, and no other kind of weights is read.")
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     if not vision_layers:
         config.vision_config.num_hidden_layers = 0

@@ -1,6 +1,6 @@
 """The trunk is the frozen vision-language model that the captioner is built on.
 
-It is SmolVLM or another Idefics3 model, loaded as an image encoder and a separate language model.
+It is SmolVLM or an Idefics3 model like it, loaded as an image encoder and a separate language model.
 """
 
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from transformers import Idefics3ForConditionalGeneration, PreTrainedTokenizerFast
+from transformers import AutoConfig, Idefics3ForConditionalGeneration, PreTrainedTokenizerFast
 
 from .backbone import Backbone, quiet_loading
 from .image_encoder import ImageEncoder
@@ -62,9 +62,12 @@ def load_trunk(
     """Load both parts. Without `vision_layers`, the image encoder is only good for its `shape`."""
     folder = backbone.fetch(**hub_options)
     with quiet_loading():
-        stock = load_stock(Idefics3ForConditionalGeneration, folder, dtype, vision_layers=vision_layers)
-        if (kind := stock.config.text_config.model_type) != "llama":
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if config.model_type not in ("idefics3", "smolvlm"):
+            raise ValueError(f"{backbone.name} is a {config.model_type} model, not an Idefics3 like SmolVLM.")
+        if (kind := config.text_config.model_type) != "llama":
             raise ValueError(f"{backbone.name}: its language model is a {kind}, not a llama.")
+        stock = load_stock(Idefics3ForConditionalGeneration, folder, dtype, vision_layers=vision_layers)
         tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
     language_model = LanguageModel(stock.model.text_model, stock.lm_head, tokenizer)
     return Trunk(TrunkEncoder(stock.model.vision_model, stock.model.connector), language_model)

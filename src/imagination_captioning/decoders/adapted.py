@@ -46,6 +46,7 @@ class AdaptedDecoders(TrainedDecoders):
     def new_fields(cls, trunk: str | None, captions: Sequence[str], rank: int) -> dict[str, Any]:
         backbone = backbone_named(trunk, SMOLVLM).pinned()
         image_encoder, language_model = load_trunk(backbone, vision_layers=False)
+        language_model.check_chat_format(backbone.name)
         return {
             **cls._backbone_fields(backbone, image_encoder),
             "adapter_rank": rank,

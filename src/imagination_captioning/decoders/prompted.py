@@ -36,6 +36,7 @@ class PromptedDecoders(Decoders):
         cls, config: DecoderConfig, weights: Mapping[str, nn.Module], backbones: BackboneLoader
     ) -> tuple[ImageEncoder, Decoders]:
         image_encoder, language_model = backbones.trunk(config.trunk_backbone)
+        language_model.check_chat_format(config.trunk)
         return image_encoder, cls(config, language_model)
 
     def prompt(self, style: str) -> list[int]:

@@ -7,7 +7,6 @@ counts as missing, and so is encoded again.
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -64,8 +63,7 @@ class FeatureFiles:
     def __init__(
         self, backbone: Backbone, root: Path | None = None, device: str | None = None, dtype: str = "float32"
     ) -> None:
-        is_commit = re.fullmatch("[0-9a-f]{40}", backbone.revision or "") and not Path(backbone.name).is_dir()
-        self.backbone = backbone if is_commit else backbone.pinned()
+        self.backbone = backbone.pinned()
         self.device = usable_device(device)
         self.dtype = dtype_named(dtype, self.device)
         self.commit = commit_of(self.backbone)

@@ -73,7 +73,7 @@ class Search:
         The columns are their best match, their mean match and their total of `shares`.
         """
         numbers, words, subjects = self._word_index
-        zeros, matches = torch.zeros(len(numbers) + 1), standard_matches[subjects]
+        zeros, matches = standard_matches.new_zeros(len(numbers) + 1), standard_matches[subjects]
         best = zeros.scatter_reduce(0, words, matches, "amax")
         mean = zeros.index_add(0, words, matches) / (
             words.bincount(minlength=len(zeros)) + _FEWEST_TO_AVERAGE

@@ -51,7 +51,7 @@ class TextVectors:
 
     def __getitem__(self, rows: Tensor | slice) -> Tensor:
         """Return the vectors in `rows`, at full width."""
-        return self.mean + (self.codes[rows] - _MIDDLE) @ self.steps
+        return self.mean + (self.codes[rows].float() - _MIDDLE) @ self.steps
 
     def directions(self, rows: Tensor | slice) -> Tensor:
         """Return unit vectors in the space of the components, where texts are compared with each other."""

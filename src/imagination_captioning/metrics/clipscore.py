@@ -1,4 +1,4 @@
-"""CLIPScore and RefCLIPScore (Hessel et al. 2021), on any CLIP or SigLIP."""
+"""CLIPScore and RefCLIPScore (Hessel et al. 2021), on a CLIP or SigLIP."""
 
 import math
 import os
@@ -51,7 +51,10 @@ def clip_scores(caption: Tensor, picture: Tensor, references: Sequence[Tensor]) 
 
 
 class ClipScorer(PairScorer):
-    """A loaded CLIPScore. `model` is a CLIP or SigLIP, by Hub id or folder, by default CScorer's backbone."""
+    """A loaded CLIPScore. `model` is a CLIP or SigLIP, by Hub id or folder, by default CScorer's backbone.
+
+    For a Hub id, `revision` is a branch, a tag or a commit.
+    """
 
     def __init__(
         self,
@@ -61,8 +64,9 @@ class ClipScorer(PairScorer):
         dtype: str = "float32",
         batch_size: int | None = None,
         on_error: str = "raise",
+        revision: str | None = None,
     ) -> None:
-        backbone = backbone_named(os.fspath(model) if model else None, SIGLIP)
+        backbone = backbone_named(os.fspath(model) if model else None, SIGLIP, revision)
         self._encoder = Encoder(backbone, device, dtype, batch_size)
         self._prefix = prefix
         self._on_error = on_error
@@ -102,7 +106,7 @@ class ClipScore(ImageMetric):
     """2.5 times the cosine similarity between each caption in `predictions` and its image in `images`.
 
     With `references`, it also returns RefCLIPScore.
-    Options: `model`, `prefix`, `device`, `dtype`, `batch_size`, `on_error`.
+    Options: `model`, `revision`, `prefix`, `device`, `dtype`, `batch_size`, `on_error`.
     """
 
     SCORER = ClipScorer

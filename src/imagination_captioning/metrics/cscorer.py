@@ -27,7 +27,8 @@ def cscorer(predictions: Iterable[str], images: Iterable[ImageSource], **options
 class Scorer(PairScorer):
     """A loaded CScorer. By default, it has the weights that ship with the package.
 
-    `model` is the folder or Hub id of a scorer from `imagine train scorer`, or of a captioner.
+    `model` is the folder or Hub id of a scorer from `imagine train scorer`, or of a captioner. For a Hub id,
+    `revision` is a branch, a tag or a commit.
     """
 
     def __init__(
@@ -37,10 +38,13 @@ class Scorer(PairScorer):
         dtype: str = "float32",
         batch_size: int | None = None,
         on_error: str = "raise",
+        revision: str | None = None,
     ) -> None:
-        heads = load_scorer_heads(os.fspath(model) if model else None)
+        heads = load_scorer_heads(os.fspath(model) if model else None, revision)
         self.config = heads.config
         self._encoder = Encoder(self.config.backbone, device, dtype, batch_size)
+        if self.config.heads:
+            self._encoder.model.check_width(self.config.width)
         self._judge = CScorerJudge(self._encoder.model, heads.to(self._encoder.device))
         self._on_error = on_error
         self._signature = signature("cscorer", **self._encoder.settings(), **heads_settings(heads))
@@ -93,7 +97,7 @@ class CScorer(ImageMetric):
 
     A score of 0.5 separates people's captions from corrupted ones.
     The weights that come with the package are for non-commercial research only.
-    Options: `model`, `device`, `dtype`, `batch_size`, `on_error`.
+    Options: `model`, `revision`, `device`, `dtype`, `batch_size`, `on_error`.
     """
 
     SCORER = Scorer

@@ -32,6 +32,7 @@ class Scorer(PairScorer):
     """A loaded aptness judge. By default, it is the one that the `default` captioner uses.
 
     `model` is the folder or Hub id of a judge from `imagine train scorer`, or of a captioner that has one.
+    For a Hub id, `revision` is a branch, a tag or a commit.
     """
 
     def __init__(
@@ -41,9 +42,11 @@ class Scorer(PairScorer):
         dtype: str = "float32",
         batch_size: int | None = None,
         on_error: str = "raise",
+        revision: str | None = None,
     ) -> None:
-        network, folder = load_aptness_network(os.fspath(model) if model else None)
+        network, folder = load_aptness_network(os.fspath(model) if model else None, revision)
         self._encoder = Encoder(network.config.backbone, device, dtype, batch_size)
+        self._encoder.model.check_width(network.config.width)
         sentences = SentenceEncoder.load(network.config.sentence_backbone).to(self._encoder.device)
         bank = Bank.in_folder(folder, Embedders.of(self._encoder.model, sentences))
         self._judge = AptnessJudge(self._encoder.model, network, bank)
@@ -73,7 +76,7 @@ class SimileAptness(ImageMetric):
 
     A good simile's subject is in the image, and a reader sees its likeness at once. A caption that is no
     simile scores 0. It needs no references, and is Apache-2.0.
-    Options: `model`, `device`, `dtype`, `batch_size`, `on_error`.
+    Options: `model`, `revision`, `device`, `dtype`, `batch_size`, `on_error`.
     """
 
     SCORER = Scorer

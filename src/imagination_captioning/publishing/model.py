@@ -14,20 +14,18 @@ from safetensors import SafetensorError, safe_open
 from transformers import PreTrainedConfig
 
 from .. import remote_code
-from ..backbones.backbone import Backbone
+from ..backbones.downloads import WEIGHTS_FILE
 from ..configuration import ImaginationConfig
 from ..likenesses.bank import BANK_FILES
+from ..loading import checkpoint_folder, parse_config
 from ..pipeline import TASK
 from ..presets import DEFAULT_PRESET, find_scorer
 from ..scoring.aptness.configuration import AptnessConfig
-from ..scoring.configuration import ScorerConfig
-from ..scoring.heads import WEIGHTS_FILE
 from ..storage.text_files import read_json, read_lines
 from .flat_code import flat_modules
 from .folders import CARD, PLACEHOLDER, save_card
 from .wheel import metadata_file, tested_versions
 
-_CONFIGS = {kind.model_type: kind for kind in (ImaginationConfig, ScorerConfig, AptnessConfig)}
 _ENTRY = Path(remote_code.__file__)
 _REMOTE_CLASSES = {
     "auto_map": {
@@ -78,7 +76,7 @@ def write_model(folder: Path, model: str | None = None) -> None:
 
 def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False) -> ModelCard:
     """Copy the model and return its card. The training record has local paths, so it stays."""
-    source = Backbone(find_scorer(model)).fetch()
+    source = checkpoint_folder(model)
     config = _config(source, model)
     if only_captioners and not isinstance(config, ImaginationConfig):
         raise ValueError(f"{model}: a scorer, not a captioner.")
@@ -102,19 +100,14 @@ def write_checkpoint(folder: Path, model: str, *, only_captioners: bool = False)
 
 
 def _config(folder: Path, name: object) -> PreTrainedConfig:
-    stored: Any = read_json(folder / "config.json")
-    if not isinstance(stored, dict) or stored.get("model_type") not in _CONFIGS:
-        raise ValueError(f"{name}: not a captioner or a scorer of imagination-captioning.")
-    return _CONFIGS[stored["model_type"]](**_without_local_paths(stored))
+    return parse_config(_without_local_paths(read_json(folder / "config.json")), name)
 
 
-def _without_local_paths(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_local_paths(value: Any) -> Any:
     """Remove `_name_or_path`, where transformers records the folder it loaded from, in nested configs too."""
-    return {
-        name: _without_local_paths(value) if isinstance(value, dict) else value
-        for name, value in fields.items()
-        if name != "_name_or_path"
-    }
+    if not isinstance(value, dict):
+        return value
+    return {name: _without_local_paths(each) for name, each in value.items() if name != "_name_or_path"}
 
 
 def _card(source: Path, model: str) -> ModelCard:

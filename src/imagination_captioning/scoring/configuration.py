@@ -5,6 +5,7 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from ..backbones.backbone import SIGLIP, Backbone
+from ..storage.config_fields import check_fields
 
 FORMAT_VERSION = 1
 
@@ -38,10 +39,9 @@ class ScorerConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This scorer (format {self.format_version}) needs a newer imagination-captioning."
-            )
+        check_fields(self, FORMAT_VERSION)
+        if self.heads > 3:
+            raise ValueError(f"heads must be from 0 to 3, not {self.heads}. Correct it in config.json.")
 
     @property
     def backbone(self) -> Backbone:

@@ -8,8 +8,6 @@ from torch import Tensor, nn
 from ..backbones.caption_features import PREDICATE, SUBJECT, CaptionFeatures
 from .configuration import ScorerConfig
 
-WEIGHTS_FILE = "model.safetensors"
-
 _GRAMMAR_WIDTH = 96
 _GRAMMAR_WINDOW = 3  # tokens
 

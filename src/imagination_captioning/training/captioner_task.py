@@ -10,11 +10,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ..backbones.batches import batched
+from ..backbones.downloads import WEIGHTS_FILE
 from ..decoders.base import DECODER_STYLES
 from ..decoders.trained import TrainedDecoders
 from ..features.captioner_features import CaptionerFeatures
 from ..modeling import ImaginationModel
-from ..scoring.heads import WEIGHTS_FILE
 from ..settings import Settings
 from .captioner_card import captioner_card
 from .captioner_loss import CaptionLoss, count_tokens

@@ -8,7 +8,7 @@ from safetensors.torch import save
 from torch import Tensor
 from transformers import PreTrainedConfig
 
-from ..scoring.heads import WEIGHTS_FILE
+from ..backbones.downloads import WEIGHTS_FILE
 from ..storage.atomic import atomic_path
 
 

@@ -10,9 +10,14 @@ from ..configuration import ImaginationConfig, aptness_fields, scorer_fields
 from ..decoders.adapted import AdaptedDecoders
 from ..decoders.paper.decoders import PaperDecoders
 from ..decoders.trained import TrainedDecoders
-from ..loading import is_aptness_judge, load_aptness_network, load_captioner, load_scorer_heads
+from ..loading import (
+    checkpoint_folder,
+    is_aptness_judge,
+    load_aptness_network,
+    load_captioner,
+    load_scorer_heads,
+)
 from ..modeling import ImaginationModel
-from ..presets import find_scorer
 from .captioner_pool import Pool
 from .captioner_settings import CaptionerSettings
 
@@ -39,7 +44,7 @@ def new_captioner(settings: CaptionerSettings, pool: Pool, dtype: torch.dtype) -
 
     fields["dtype"] = dtype
     config = ImaginationConfig(**fields)
-    bank_folder = Backbone(find_scorer(settings.new_scorer or settings.start_from)).fetch()
+    bank_folder = checkpoint_folder(settings.new_scorer or settings.start_from)
     captioner = ImaginationModel(config, bank_folder)
     captioner.config.dtype = torch.float32  # the dtype of our own weights, which is what a checkpoint stores
     captioner.load_state_dict(weights, strict=False)

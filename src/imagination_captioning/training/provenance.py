@@ -7,9 +7,8 @@ from typing import NamedTuple, Self
 from huggingface_hub import ModelCardData
 from transformers import PreTrainedConfig
 
-from ..backbones.backbone import Backbone
 from ..data.sources import SOURCES
-from ..presets import find_scorer
+from ..loading import checkpoint_folder
 from ..terms import OPEN, RESEARCH_ONLY, THIRD_PARTY, strictest
 from .cards import public_name
 
@@ -66,7 +65,7 @@ class Provenance(NamedTuple):
 
 
 def _terms_of(model: str) -> str:
-    folder = Backbone(find_scorer(model)).fetch()
+    folder = checkpoint_folder(model)
     if recorded := PreTrainedConfig.get_config_dict(folder)[0].get("terms"):
         return strictest([recorded])
     # The first release recorded a restriction only in the card.

@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
+from ..backbones.downloads import WEIGHTS_FILE
 from ..likenesses.bank import BANK_FILES
-from ..scoring.heads import WEIGHTS_FILE
 from ..storage.atomic import atomic_path
 from ..storage.checked_tensors import load_checked, save_checked
 from ..storage.text_files import read_json

@@ -5,6 +5,7 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from ...backbones.backbone import MINILM, SIGLIP, Backbone
+from ...storage.config_fields import check_fields
 
 FORMAT_VERSION = 1
 
@@ -29,10 +30,7 @@ class AptnessConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This judge (format {self.format_version}) needs a newer imagination-captioning."
-            )
+        check_fields(self, FORMAT_VERSION)
 
     @property
     def backbone(self) -> Backbone:

@@ -50,7 +50,7 @@ def gather_evidence(search: Search, sighting: Sighting, claims: Sequence[Claim])
         view.echoes(comparison),
         view.precedents(comparison, nearness, neighbours, owners),
         (subject[owners] * comparison).sum(1, keepdim=True),
-        torch.tensor([_wording(claim) for claim in claims]),
+        comparison.new_tensor([_wording(claim) for claim in claims]),
     ]
     return Evidence(
         torch.cat(measures, 1),
@@ -121,7 +121,7 @@ class _View:
 
     def precedents(self, comparisons: Tensor, nearness: Tensor, neighbours: Tensor, owners: Tensor) -> Tensor:
         """Measure whether the bank compares this subject, or ones like it, to something like this."""
-        rows = torch.zeros(len(comparisons), 7)
+        rows = comparisons.new_zeros(len(comparisons), 7)
         for owner, (near, subjects) in enumerate(zip(nearness, neighbours, strict=True)):
             numbers, places = self.bank.likenesses_of(subjects)
             usable = self.sighting.usable[numbers]

@@ -41,6 +41,8 @@ def edited(request, tmp_path):
         ({"picture_tokens": "4"}, "picture_tokens must be a whole number"),
         ({"hidden_size": -1}, "hidden_size must be a whole number from 0 up"),
         ({"trunk": None}, "trunk must be a string"),
+        ({"generator_heads": 7}, "generator_heads must divide"),
+        ({"adapter_shapes": {"q_proj": [32]}}, "adapter_shapes must hold pairs"),
     ],
     ids=str,
 )
@@ -79,6 +81,11 @@ def test_a_backbone_of_another_width_is_named(edited, tiny_clip, tiny_captioner)
     )
     with pytest.raises(ValueError, match=cause):
         AutoModel.from_pretrained(tiny_captioner, dual_encoder=tiny_clip.name)
+
+
+def test_a_trained_towers_wrong_field_gets_one_line(edited):
+    folder = edited("tiny_paper", tower_config={"model_type": "clip_vision_model", "hidden_size": "32"})
+    assert "tower_config is not valid" in error_of("caption", IMAGE, "--model", folder)
 
 
 def test_cut_weights_are_named_in_python_too(edited):

@@ -54,6 +54,7 @@ class ImaginationConfig(DecoderConfig):
                 "imagination-captioning."
             )
         self.decoders_class.check_config(self)
+        self._check_sizes()
         self.format_version = 3 if self.has_bank else 2 if self.patch_encoder else 1
         commits = dict([SMOLVLM, SIGLIP])
         self.trunk_revision = self.trunk_revision or commits.get(self.trunk)
@@ -82,6 +83,13 @@ class ImaginationConfig(DecoderConfig):
         # This config's calibration applies to the cosine, but a scorer's applies to (cosine + 1) / 2.
         midpoint, slope = (self.score_midpoint + 1) / 2, 2 * self.score_slope
         return ScorerConfig(**shared, heads=0, score_midpoint=midpoint, score_slope=slope)
+
+    def _check_sizes(self) -> None:
+        """Check the sizes from which no model could be built. Loading checks the rest against the weights."""
+        if not self.generator_heads or self.generator_width % self.generator_heads:
+            raise ValueError("generator_heads must divide generator_width. Correct them in config.json.")
+        if any(len(shape) != 2 or min(shape) < 1 for shape in (self.adapter_shapes or {}).values()):
+            raise ValueError("adapter_shapes must hold pairs of sizes. Correct it in config.json.")
 
     @property
     def _shared_with_scorer(self) -> dict[str, Any]:

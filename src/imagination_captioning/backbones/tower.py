@@ -59,4 +59,7 @@ def empty_vision(blueprint: dict[str, Any]) -> nn.Module:
     """Build a vision tower from its config, ready for a checkpoint's fine-tuned weights to be loaded."""
     if blueprint.get("model_type") not in ("clip_vision_model", "siglip_vision_model"):
         raise ValueError(f"tower_config describes a {blueprint.get('model_type')} model, not CLIP or SigLIP.")
-    return AutoModel.from_config(AutoConfig.for_model(**blueprint), trust_remote_code=False)
+    try:
+        return AutoModel.from_config(AutoConfig.for_model(**blueprint), trust_remote_code=False)
+    except Exception as error:  # transformers raises many kinds, depending on the field
+        raise ValueError(f"tower_config is not valid ({error!r:.200}). Correct it in config.json.") from error

@@ -1,6 +1,8 @@
 """Take the captions out of a table, with the names of their images and an account of what was taken."""
 
+import gc
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +55,19 @@ def read_captions(
     return Reading(path, captions, [account for each in readings for account in each.accounts])
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Records hold no cycles, and looking through millions of them again and again would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_each_file(
     path: Path, column: str | None = None, *, use: Use = Use.SYSTEM, id_column: str | None = None
 ) -> list[Reading]:
@@ -139,7 +154,7 @@ def _texts(record: Record, chosen: list[Column], styles: list[Column], path: Pat
             texts += captions_in(None if cell is _ABSENT else cell)
             texts = edited_captions(record, texts, styles) if styles else texts
         except ValueError as error:
-            raise ValueError(f"{path}, {record.place}: {column.name} {error}.") from None
+            raise ValueError(f"{path}, {record.place:.80}: {column.name} {error}.") from None
     # An image may have fewer references than there are columns for them.
     return texts if len(chosen) == 1 else list(filter(None, texts)) or [""]
 

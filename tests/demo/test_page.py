@@ -81,7 +81,9 @@ def test_uploads_that_are_bad_too_large_or_foreign_to_browsers(browser, demo, ti
         page.get_by_label("Start it with").fill(MARKUP)
         page.get_by_label("number input for Candidates").fill("3")
         upload(page, "caption-picture", tmp_path / "scan.tif")
-        ranked = tiny_pipeline(tmp_path / "scan.tif", subject=MARKUP, num_return_sequences=3)
+        ranked = tiny_pipeline(
+            tmp_path / "scan.tif", subject=MARKUP, num_candidates=3, num_return_sequences=3
+        )
         expect(page.locator(".ic-caption .ic-subject")).to_have_text(ranked[0]["simile"]["subject"])
         expect(page.locator("#caption-others span")).to_have_text(
             [each["imaginative"] for each in ranked[1:]]

@@ -57,4 +57,4 @@ $(VENV)/.parser: $(VENV)/.dev
 
 .venv/lower-bounds.txt: pyproject.toml
 	mkdir -p $(@D)
-	sed -nE '/^dependencies/,/^all/ s/.*"([a-z0-9-]+)>=([0-9.]+),.*/\1==\2/p' $< > $@
+	sed -nE '/^dependencies/,/^all/ s/.*"([a-z0-9-]+)(\[data\])?>=([0-9.]+)[,"].*/\1==\3/p' $< > $@

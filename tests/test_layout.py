@@ -16,7 +16,7 @@ TOP_LEVEL = {
 # From the top down. The packages of one layer do not import each other.
 LAYERS = [
     {COMMAND},
-    {"demo", "publishing"},
+    {"demo", "publishing", "batch"},
     {"reports"},
     {"training"},
     {"features"},

@@ -50,7 +50,10 @@ CAPTION_TOKENS = 8
 ONLY_PARSED = {
     "demo": "it serves until it is stopped",
     "--cuda-graph": "it needs a GPU",
+    "--engine": "Ray may start only in a network namespace, as in tests/batch/test_ray.py",
 }
+# A Python block with one of these texts is compiled, and not run.
+ONLY_COMPILED = {"import ray": "tests/batch/test_ray.py runs it", "pyspark": "Spark is no dependency"}
 # A page whose code has one of these texts runs with that fixture.
 NEEDS = {"int8": "x86_cpu", "--push": "hub_to_push_to", "--model HuggingFaceTB/SmolVLM": "stock_smolvlm"}
 
@@ -249,7 +252,9 @@ def test_the_examples_run(page, files, tmp_path, monkeypatch, request):
     names = {"__name__": "__main__"}
     for block in blocks:
         if block.language == "python":  # the blank lines make a traceback point into the page
-            exec(compile("\n" * block.line + block.code, page, "exec"), names)
+            compiled = compile("\n" * block.line + block.code, page, "exec")
+            if not any(text in block.code for text in ONLY_COMPILED):
+                exec(compiled, names)
         else:
             for command in commands(block.code, PROGRAMS, Path.cwd()):
                 run(command)

@@ -202,17 +202,26 @@ options = dict(trust_remote_code=True, dtype="float32", device="cpu")
 captioner = pipeline("imagination-captioning", "my-model.v1", **options)
 print(json.dumps(captioner([{str(IMAGES["cat"])!r}, "absent.jpg"], on_error="warn")))
 captioner.save_pretrained("saved")
+del captioner
+
+import base64, importlib, pathlib
+sys.path.insert(0, "my-model.v1")  # as Inference Endpoints does
+handler = importlib.import_module("handler").EndpointHandler("my-model.v1")
+image = base64.b64encode(pathlib.Path({str(IMAGES["cat"])!r}).read_bytes()).decode()
+print(json.dumps(handler(dict(inputs=image, parameters=dict(style="literal", num_candidates=1)))))
 """
     settings = os.environ | {"HF_MODULES_CACHE": str(tmp_path / "modules")}
     run = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, env=settings, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
-    assert json.loads(run.stdout) == [[captions["cat"]], []]
+    piped, (handled,) = map(json.loads, run.stdout.splitlines())
+    assert piped == [[captions["cat"]], []]
+    assert "cat" in handled["generated_text"] and handled["imaginative"] is None
     exported, saved = (
         {file.name for file in (tmp_path / name).glob("*.py")} for name in ("my-model.v1", "saved")
     )
-    assert saved == exported
+    assert saved == exported - {"handler.py"}
 
 
 @pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="needs a git checkout")

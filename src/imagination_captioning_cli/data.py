@@ -125,7 +125,7 @@ def encode(
 
     To resume an interrupted run, repeat the command.
     """
-    from .ranks import Ranks
+    from .ranks import Ranks, own_device
 
     with data_sources(data) as specs, Ranks() as ranks:
         from imagination_captioning.backbones.backbone import SIGLIP, SMOLVLM, backbone_named
@@ -149,7 +149,7 @@ def encode(
         ):
             if kind.KIND not in ([only] if only else ["dual-encoder", "trunk"]):
                 continue
-            features = kind(backbone_named(name, default), cache, ranks.device(device), dtype or usual_dtype)
+            features = kind(backbone_named(name, default), cache, own_device(device), dtype or usual_dtype)
             if not ranks.is_first:
                 ranks.serve(partial(encode_share, features))
                 continue

@@ -13,8 +13,11 @@ def demo(
         int | None,
         typer.Option(min=1, max=65535, help="The port to listen on. Default: 7860, or the next free one."),
     ] = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. With 0.0.0.0, other machines can use the app too.")
+    ] = "127.0.0.1",
     model: Annotated[
-        str | None, typer.Option(help="The captioner: a preset (default or zero-shot), a folder or a Hub id.")
+        str | None, typer.Option(help="The captioner: a preset's name, a folder or a Hub id.")
     ] = None,
     device: Device = None,
     dtype: Annotated[
@@ -25,17 +28,17 @@ def demo(
         ),
     ] = "auto",
 ) -> None:
-    """Serve a web app for captioning, scoring and auditing. Only this machine can reach it."""
+    """Serve a web app for captioning, scoring and auditing. By default, only this machine can reach it."""
     with one_line_errors():
         from imagination_captioning.demo.app import build_app, serve
 
         app = build_app(model, device, dtype)
         try:
-            address = serve(
-                app, server_name="127.0.0.1", server_port=port, prevent_thread_lock=True, quiet=True
-            )
+            address = serve(app, server_name=host, server_port=port, prevent_thread_lock=True, quiet=True)
         except OSError as error:
-            raise OSError(f"Port {port or 7860} is in use, or not allowed. Choose another --port.") from error
+            raise OSError(
+                f"Port {port or 7860} is in use, or not allowed on {host}. Choose another --port or --host."
+            ) from error
         print(address, flush=True)
         tell("Open that in a browser. Ctrl+C stops it.")
         app.block_thread()

@@ -20,6 +20,13 @@ Work = Callable[[Sequence[str]], Sequence[Result]]  # one result for each image,
 _LONGEST_WAIT = timedelta(days=1)
 
 
+def own_device(name: str | None) -> str | None:
+    """Return this rank's own GPU, unless `name` is a particular device."""
+    if distributed.is_torchelastic_launched() and name in (None, "cuda") and torch.cuda.is_available():
+        return f"cuda:{int(os.environ['LOCAL_RANK']) % torch.cuda.device_count()}"
+    return name
+
+
 class Ranks:
     def __enter__(self) -> Self:
         self.count = int(os.environ["WORLD_SIZE"]) if distributed.is_torchelastic_launched() else 1
@@ -31,12 +38,6 @@ class Ranks:
     def __exit__(self, *_: object) -> None:
         if self.count > 1:
             distributed.destroy_process_group()
-
-    def device(self, name: str | None) -> str | None:
-        """Return this rank's own GPU, unless `name` is a particular device."""
-        if self.count > 1 and name in (None, "cuda") and torch.cuda.is_available():
-            return f"cuda:{int(os.environ['LOCAL_RANK']) % torch.cuda.device_count()}"
-        return name
 
     def map(self, work: Work[Result], images: Sequence[str]) -> Sequence[Result]:
         """On rank 0, return the result of `work(images)`, with the images split among all ranks."""

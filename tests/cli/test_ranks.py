@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from imagination_captioning import sample_pictures
 from imagination_captioning_cli.main import app
-from imagination_captioning_cli.ranks import Ranks
+from imagination_captioning_cli.ranks import own_device
 
 # Each rank lists what it opens, and the second is killed at the image that DIE_AT names.
 RANK = """
@@ -103,6 +103,5 @@ def test_each_rank_takes_its_own_gpu(monkeypatch, asked, taken):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
     monkeypatch.setenv("LOCAL_RANK", "3")
-    ranks = Ranks()
-    ranks.count = 8
-    assert ranks.device(asked) == taken
+    monkeypatch.setenv("TORCHELASTIC_RUN_ID", "1")
+    assert own_device(asked) == taken

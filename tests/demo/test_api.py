@@ -28,6 +28,7 @@ from imagination_captioning.hub import METRICS
 from imagination_captioning.metrics.cscorer import cscorer
 from imagination_captioning.metrics.image_metric import ImageMetric
 from imagination_captioning.pictures import images
+from imagination_captioning.pictures.http_client import httpx
 from imagination_captioning.reports.audit import audit
 from imagination_captioning.text.similes import KEYWORDS, split_simile
 
@@ -187,13 +188,17 @@ def test_the_command_serves_on_loopback_and_names_a_port_that_is_taken(tiny_chec
         gr.Blocks, "block_thread", lambda app: served.append(app.server.config.host) or app.close()
     )
     monkeypatch.setenv("GRADIO_SERVER_NAME", "localhost")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,127.0.0.2")  # Gradio asks its own address whether it is up
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} is in use" in error_of("demo", "--model", tiny_checkpoint, "--port", port)
     assert succeeds("demo", "--model", tiny_checkpoint, "--port", port).stdout.startswith(
         f"http://127.0.0.1:{port}/"
     )
-    assert served == ["127.0.0.1"]
+    assert succeeds("demo", "--model", tiny_checkpoint, "--host", "127.0.0.2").stdout.startswith(
+        "http://127.0.0.2:"
+    )
+    assert served == ["127.0.0.1", "127.0.0.2"]
 
 
 def test_without_gradio_the_command_says_what_to_install(monkeypatch):
@@ -211,3 +216,32 @@ def test_only_a_space_fetches_the_parser_itself(monkeypatch, space):
     monkeypatch.setattr(serving.subprocess, "run", lambda command, **_: commands.append(command[2:]))
     serving.serve(mock.Mock(**{"launch.return_value": (None, "", None)}))
     assert commands == [["spacy", "download", "absent_model"]] * bool(space)
+
+
+def test_the_caption_route_takes_the_pipelines_parameters(client, tiny_pipeline):
+    def route(**parameters):
+        return client.predict(handle_file(CAT), api_name="/caption", **parameters)
+
+    steered = {
+        "subject": "The sky",
+        "num_return_sequences": 2,
+        "seed": 3,
+        "max_new_tokens": 8,
+        "threshold": 0,
+    }
+    assert route(**steered) == tiny_pipeline(CAT, **steered)
+    assert [route(style="literal")] == tiny_pipeline(CAT, style="literal")
+    for refused, cause in [
+        ({"num_candidates": 17}, "from 1 to 16"),
+        ({"likenesses": "mine.csv"}, "true or false"),
+    ]:
+        with pytest.raises(AppError, match=cause):
+            route(**refused)
+
+
+def test_a_plain_request_for_a_caption_may_give_only_the_image(demo, tiny_pipeline):
+    image = {"path": None, "url": "data:image/jpeg;base64," + base64.b64encode(CAT.read_bytes()).decode()}
+    route = f"{demo}gradio_api/call/caption"
+    event = httpx.post(route, json={"data": [image]}).json()["event_id"]
+    answer = httpx.get(f"{route}/{event}", timeout=60).text.rpartition("data: ")[2]
+    assert json.loads(answer) == tiny_pipeline(CAT)

@@ -5,8 +5,11 @@ import json
 import shutil
 from itertools import islice
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import torch
 import transformers
+from caption_shapes import tar
 from scorer_data import THINGS, save_image
 from tiny_backbones import CHAT_TEMPLATE, LAYERS, has_stock_image_processor, make_tokenizer
 from tokenizers import processors
@@ -30,6 +33,7 @@ def save_files(folder):
     for number, name in enumerate([*_LOOSE_IMAGES, "holiday/beach.jpg", "holiday/day-2/tower.png"]):
         _image(folder / name, number)
     _save_caption_files(folder)
+    _save_shards(folder)
     _save_custom(folder / "my-pictures")
     _save_coco(folder, "")
     _save_coco(folder / "coco", "annotations/")
@@ -143,6 +147,13 @@ def _save_caption_files(folder):
     for name, systems in (("egoshots", _EGOSHOTS), ("systems", ("ours", "theirs"))):
         cells = [(photo, *[text] * len(systems)) for photo, text in zip(_PHOTOS, texts, strict=True)]
         _table(folder / f"{name}.csv", [("image", *systems), *cells])
+
+
+def _save_shards(folder):
+    images = [(folder / name).read_bytes() for name in _LOOSE_IMAGES[:2]]
+    for number, image in enumerate(images):
+        _placed(folder / f"shards/{number:05}.tar").write_bytes(tar({f"{number:09}.jpg": image}))
+    pq.write_table(pa.table({"image": images, "caption": ["A cat.", "A dog."]}), folder / "photos.parquet")
 
 
 def _snapshot(cache, backbone):

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 import gradio as gr
 
 from ..modeling import ImaginationModel
-from ..selector import Caption, Proposal, select
+from ..selector import Proposal, select
 from ..settings import MAX_SUBJECT_CHARACTERS, Settings, check_number
+from .caption_route import MAX_CANDIDATES, caption_route
 from .image_box import ImageBox, open_image
 from .messages import explained
 from .serving import MODEL_QUEUE, PAGE_ONLY
 from .uploads import Upload
 from .views import render
-
-MAX_CANDIDATES = 16  # a low limit, because other users wait in the same queue
 
 
 class Written(NamedTuple):
@@ -26,11 +25,6 @@ class Written(NamedTuple):
 
 def caption_tab(model: ImaginationModel) -> None:
     defaults = Settings.resolve(model.config)
-
-    @explained()
-    def caption(picture: Upload) -> Caption:
-        """Caption an image. Returns the same dict as pipeline("imagination-captioning")."""
-        return model.caption([model.prepare(open_image(picture))])[0][0]
 
     @explained()
     def write(
@@ -101,9 +95,7 @@ def caption_tab(model: ImaginationModel) -> None:
     # Clear the result, so that an unreadable image is never shown with the previous image's captions.
     gr.on([image.input.upload, image.input.clear], **forget)
     threshold.change(**show, trigger_mode="always_last")
-    gr.Button(visible=False).click(
-        caption, image.input, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_QUEUE
-    )
+    caption_route(model, image.input)
 
 
 def _forget() -> tuple[None, str, str]:

@@ -24,8 +24,16 @@ PAGE_ONLY: dict[str, Any] = {"api_visibility": "private"}
 _UPLOAD_SECONDS = 3600
 
 
+class _App(gr.Blocks):
+    def validate_inputs(self, block_fn: Any, inputs: list[Any]) -> None:
+        """Let a plain HTTP request leave out a route's optional arguments, as gradio_client may."""
+        if block_fn.fn and (missing := list(signature(block_fn.fn).parameters.values())[len(inputs) :]):
+            inputs += [each.default for each in missing if each.default is not each.empty]
+        super().validate_inputs(block_fn, inputs)
+
+
 def new_app(title: str) -> gr.Blocks:
-    return gr.Blocks(title=title, analytics_enabled=False, delete_cache=(_UPLOAD_SECONDS, _UPLOAD_SECONDS))
+    return _App(title=title, analytics_enabled=False, delete_cache=(_UPLOAD_SECONDS, _UPLOAD_SECONDS))
 
 
 def serve(app: gr.Blocks, **options: Any) -> str:

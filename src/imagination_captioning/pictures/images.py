@@ -62,7 +62,7 @@ def load_image(source: ImageSource, timeout: float = DEFAULT_TIMEOUT) -> Image.I
     if hasattr(source, "as_py"):
         source = source.as_py()
     if isinstance(source, Mapping) and source.keys() & {"bytes", "path"}:
-        source = source.get("bytes") or source["path"]
+        source = source.get("bytes") or source.get("path") or b""
     try:
         with pillow_silenced(), _open(source, timeout) as image:
             if image.width * image.height > MAX_PIXELS:

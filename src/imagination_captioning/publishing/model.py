@@ -65,6 +65,7 @@ def write_model(folder: Path, model: str | None = None) -> None:
         config.to_json_file(folder / "config.json")
         for name, source in flat_modules(_ENTRY).items():
             (folder / name).write_bytes(source.encode())
+        shutil.copyfile(Path(__file__).with_name("endpoint_handler.py"), folder / "handler.py")
         versions = tested_versions()
         (folder / "requirements.txt").write_text("".join(f"{name}=={versions[name]}\n" for name in _NEEDED))
         (folder / "LICENSE-CODE").write_text(metadata_file("licenses/LICENSE"), encoding="utf-8")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..console import one_line_errors
-from .formats import Format
+from .flags import SHARDS_ADVICE, Engine, Format, Loading
 
 
 def _output(text: str, *names: str, **options: Any) -> Any:
@@ -22,16 +22,23 @@ def _model(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Model")
 
 
+def _shards(text: str, **options: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="Shards (with -o FOLDER/ --format parquet)", **options)
+
+
 def caption(
     paths: Annotated[
-        list[Path],
-        typer.Argument(help="Images, or folders to search recursively for images.", readable=False),
+        list[str],  # not Path, which would turn s3://bucket into s3:/bucket
+        typer.Argument(
+            help="Images, or folders to search recursively for images. Or tar and Parquet shards, as files, "
+            "folders, globs, brace ranges or URLs."
+        ),
     ],
     output: Annotated[
-        Path | None,
+        str | None,
         _output(
-            "The file to write: a .jsonl, .csv, .json (COCO results) or .html file, or metadata.jsonl "
-            "(an imagefolder dataset).",
+            "The file to write: a .jsonl, .csv, .json (COCO results), .parquet or .html file, or "
+            "metadata.jsonl (an imagefolder dataset). For shards, a folder or its URL.",
             "--output",
             "-o",
         ),
@@ -77,7 +84,7 @@ def caption(
     ] = None,
     max_new_tokens: Annotated[int | None, _writing("The length limit of a caption, in tokens.")] = None,
     model: Annotated[
-        str | None, _model("The captioner: a preset (default or zero-shot), a folder or a Hub id.")
+        str | None, _model("The captioner: a preset (default, artemis or zero-shot), a folder or a Hub id.")
     ] = None,
     batch_size: Annotated[
         int,
@@ -97,17 +104,28 @@ def caption(
         ),
     ] = "auto",
     cuda_graph: Annotated[bool, _model("Decode with CUDA graphs on an NVIDIA GPU.", "--cuda-graph")] = False,
+    image_column: Annotated[
+        str | None, _shards("The column of images in Parquet shards. Default: the one of encoded images.")
+    ] = None,
+    key_column: Annotated[
+        str | None,
+        _shards("The column of keys in Parquet shards. Default: key or id, or else the row's number."),
+    ] = None,
+    engine: Annotated[
+        Engine, _shards("Caption in this process, or on Ray Data.", case_sensitive=False)
+    ] = Engine.LOCAL,
+    address: Annotated[
+        str | None, _shards("The Ray cluster, such as auto or HOST:6379. Default: start one on this machine.")
+    ] = None,
+    actors: Annotated[
+        int | None,
+        _shards("The most Ray actors to run. Default: one for each GPU, or as many as fit.", min=1),
+    ] = None,
 ) -> None:
     """Write a literal caption and a simile for each image, and choose between them.
 
     To resume an interrupted run, or to retry only the images that failed, repeat the command.
     """
-    from imagination_captioning.loading import load_captioner
-
-    from ..ranks import Ranks
-    from .output import Output
-    from .run import CaptionRun, caption_share
-
     parameters = {
         "style": style,
         "threshold": threshold,
@@ -120,15 +138,28 @@ def caption(
         "guidance": guidance,
         "max_new_tokens": max_new_tokens,
     }
-    with one_line_errors(), Ranks() as ranks:
-        load = partial(load_captioner, model, ranks.device(device), dtype, cuda_graph)
-        if not ranks.is_first:
-            ranks.serve(partial(caption_share, load(), parameters))
-            return
-        destination = Output.choose(output, format, overwrite, paths)
-        run = CaptionRun(destination, parameters, batch_size, ranks)
-        if run.files:
-            run.caption_all(load(), as_json=json)
-        ranks.dismiss()
-    if run.gaps.failures:
+    with one_line_errors():
+        if engine != Engine.RAY and (address or actors):
+            raise ValueError("--address and --actors go with --engine ray.")
+        loading = Loading(model, device, dtype, cuda_graph)
+        if output and format == Format.PARQUET and _names_a_folder(output):
+            from .shards import Cluster, caption_shards, shard_job
+
+            job = shard_job(loading, parameters, batch_size, output, (image_column, key_column), overwrite)
+            is_done = caption_shards(
+                paths, job, Cluster(address, actors) if engine == Engine.RAY else None, json
+            )
+        elif engine == Engine.RAY or image_column or key_column:
+            raise ValueError(f"--engine ray, --image-column and --key-column are for shards. {SHARDS_ADVICE}")
+        else:
+            from .output import Output
+            from .run import caption_images
+
+            choose = partial(Output.choose, output, format, overwrite, [*map(Path, paths)], model)
+            is_done = caption_images(loading, parameters, batch_size, choose, json)
+    if not is_done:
         raise typer.Exit(1)
+
+
+def _names_a_folder(output: str) -> bool:
+    return not output.lower().endswith(".parquet") or Path(output).is_dir()

@@ -1,7 +1,7 @@
 """Where `imagine caption` writes, and the checks that run before any image is captioned."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from glob import escape
 from pathlib import Path
@@ -9,18 +9,27 @@ from typing import Self
 
 from huggingface_hub import cached_assets_path
 
+from imagination_captioning.batch.checkpoint import Checkpoint
 from imagination_captioning.files import caption_writers as writers
 from imagination_captioning.files.caption_journal import Journal
+from imagination_captioning.files.caption_parquet import write_parquet
 from imagination_captioning.files.sidecar_names import sidecar_owners
+from imagination_captioning.presets import DEFAULT_PRESET
 from imagination_captioning.reports import contact_sheet
 from imagination_captioning.storage.atomic import check_writable, real_path
 
 from ..console import tell
-from .formats import Format
+from .flags import SHARDS_ADVICE, Format
 from .gaps import Gaps
 
 _METADATA = "metadata.jsonl"
-_SUFFIXES = {".jsonl": Format.JSONL, ".csv": Format.CSV, ".json": Format.COCO, ".html": Format.HTML}
+_SUFFIXES = {
+    ".jsonl": Format.JSONL,
+    ".csv": Format.CSV,
+    ".json": Format.COCO,
+    ".html": Format.HTML,
+    ".parquet": Format.PARQUET,
+}
 _WRITERS = {
     Format.JSONL: writers.write_jsonl,
     Format.CSV: writers.write_csv,
@@ -38,9 +47,13 @@ class Output:
     format: Format | None
     overwrite: bool
     inputs: list[Path]
+    model_label: str = ""  # for the one format that records it
 
     @classmethod
-    def choose(cls, path: Path | None, format: Format | None, overwrite: bool, inputs: list[Path]) -> Self:
+    def choose(
+        cls, name: str | None, format: Format | None, overwrite: bool, inputs: list[Path], model: str | None
+    ) -> Self:
+        path = Path(name) if name else None
         if path is None:
             if format == Format.IMAGEFOLDER and len(inputs) == 1 and inputs[0].is_dir():
                 path = inputs[0] / _METADATA
@@ -51,8 +64,11 @@ class Output:
         elif format is None:
             format = Format.IMAGEFOLDER if path.name == _METADATA else _SUFFIXES.get(path.suffix.lower())
             if format is None:
-                raise ValueError(f"{path}: end the name in {', '.join(_SUFFIXES)}, or give --format.")
-        output = cls(path and path.expanduser(), format, overwrite, inputs)
+                raise ValueError(
+                    f"{path}: end the name in {', '.join(_SUFFIXES)}, or give --format. {SHARDS_ADVICE}"
+                )
+        label = Checkpoint.named(model or DEFAULT_PRESET).label if format == Format.PARQUET else ""
+        output = cls(path and path.expanduser(), format, overwrite, inputs, label)
         output._check_at_start()
         return output
 
@@ -90,9 +106,12 @@ class Output:
                     f"{self.path.name} away and repeat it to do without them. No captions are lost."
                 )
 
-    def write(self, captioned: writers.Captioned) -> None:
+    def write(self, captioned: writers.Captioned, failures: Mapping[str, str]) -> None:
         if self.path and self.format:
-            _WRITERS[self.format](self.path, captioned)
+            if self.format == Format.PARQUET:
+                write_parquet(self.path, captioned, failures, self.model_label)
+            else:
+                _WRITERS[self.format](self.path, captioned)
             tell(f"Wrote {self.path}")
             if self.format == Format.IMAGEFOLDER and self.path.name == _METADATA:
                 # Given `data_dir`, it takes "train", "test" or "val" in a name for a split, without captions.
@@ -100,7 +119,7 @@ class Output:
 
     def _check_at_start(self) -> None:
         if self.path and self.path.is_dir():
-            raise IsADirectoryError(f"{self.path} is a folder. --output names a file.")
+            raise IsADirectoryError(f"{self.path} is a folder. --output names a file. {SHARDS_ADVICE}")
         check_writable(self.path or self._journal_folder / self._journal_name("new"))
         if self.path and self.path.exists() and not self.overwrite:
             # Which journal is this run's depends on the model, so it is checked again once that has loaded.

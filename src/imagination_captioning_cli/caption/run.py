@@ -1,16 +1,18 @@
 """One run of `imagine caption`. Each batch is printed and saved before the next one starts."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel
 from imagination_captioning.backbones.batches import batched
+from imagination_captioning.batch.shard_listing import SHARD_SUFFIX
 from imagination_captioning.files.caption_journal import Journal, run_id, stamp_of
 from imagination_captioning.files.caption_writers import text_file_of, write_text_file
 from imagination_captioning.likenesses.table import read_likenesses
+from imagination_captioning.loading import load_captioner
 from imagination_captioning.pictures.finding import find_images
 from imagination_captioning.pictures.prefetch import around_errors, or_error, prefetched
 from imagination_captioning.pipeline import MAX_BATCH_SIZE
@@ -18,11 +20,33 @@ from imagination_captioning.selector import Caption
 from imagination_captioning.settings import Settings, check_number
 
 from ..console import above, progress_bar, tell
-from ..ranks import Ranks
-from .formats import Format
+from ..ranks import Ranks, own_device
+from .flags import SHARDS_ADVICE, Format, Loading
 from .gaps import Gaps
 from .output import Output
 from .table import CaptionTable
+
+
+def caption_images(
+    loading: Loading,
+    parameters: dict[str, Any],
+    batch_size: int,
+    choose_output: Callable[[], Output],
+    as_json: bool,
+) -> bool:
+    """Return whether every image was captioned. Under torchrun, only the first rank sees the output."""
+    load = partial(
+        load_captioner, loading.model, own_device(loading.device), loading.dtype, loading.cuda_graph
+    )
+    with Ranks() as ranks:
+        if not ranks.is_first:
+            ranks.serve(partial(caption_share, load(), parameters))
+            return True
+        run = CaptionRun(choose_output(), parameters, batch_size, ranks)
+        if run.files:
+            run.caption_all(load(), as_json)
+        ranks.dismiss()
+    return not run.gaps.failures
 
 
 class CaptionRun:
@@ -35,9 +59,12 @@ class CaptionRun:
         self._output, self._parameters = output, parameters
         self._ranks, self._batch_size = ranks, batch_size * ranks.count
         self.gaps = Gaps()
+        self._unreadable: dict[str, str] = {}  # each file's error
         self._found = find_images(output.inputs, self.gaps.fail, self.gaps.add)
         if not self._found and not self.gaps.failures:
-            raise ValueError(f"{', '.join(map(str, output.inputs))}: no pictures found.")
+            raise ValueError(f"{', '.join(map(str, output.inputs))}: no pictures found. {SHARDS_ADVICE}")
+        if shard := next(filter(SHARD_SUFFIX.search, self._found), None):
+            raise ValueError(f"{shard}: a shard, not a picture. {SHARDS_ADVICE}")
         self.files = output.wanted(self._found, self.gaps.fail)
         if self.files:
             output.check_no_poorer(self.gaps, self.files)
@@ -49,7 +76,7 @@ class CaptionRun:
             captioned = self._caption_files(model, journal, as_json)
             if captioned:  # never replace an existing file with an empty one
                 self._check_output(journal, captioned)  # again, since hours may have passed
-                self._output.write(lambda: journal.replay(captioned))
+                self._output.write(lambda: journal.replay(captioned), self._unreadable)
             if not self.gaps.failures:
                 journal.is_finished = True
                 return
@@ -98,6 +125,7 @@ class CaptionRun:
         results = self._ranks.map(partial(caption_share, model, self._parameters), waiting)
         for file, result in zip(waiting, results, strict=True):
             if isinstance(result, str):
+                self._unreadable[file] = result
                 self.gaps.fail(result)
                 self.gaps.add(file)
                 if stamps[file]:  # it is broken, not away, so it will not be missed once deleted

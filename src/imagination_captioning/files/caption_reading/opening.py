@@ -86,13 +86,13 @@ def _tables_among(
             tables[name] = table
         except (MissingColumnError, NotCaptionsError) as complaint:  # perhaps it is about something else
             complaints.append(complaint)
-    if len(tables) > 1 and not all(map(split_in_name, tables)) and not _are_shards(list(tables)):
+    if len(tables) > 1 and not all(map(split_in_name, tables)) and not _are_shards(tables):
         listed = ", ".join(list(tables)[:5])
         raise ValueError(f"{folder}: several tables of captions ({listed}). Give the path of one instead.")
     return list(tables.values())
 
 
-def _are_shards(names: list[str]) -> bool:
-    """Whether the names differ only in a long number, and are not tables such as step100.csv."""
-    patterns = {re.sub(r"\d{3,}", "", name) for name in names}
-    return len(patterns) == 1 and names[0].lower().endswith((".tar", ".tgz", ".gz", ".parquet"))
+def _are_shards(tables: dict[str, Table]) -> bool:
+    """Other programs' Parquet files count if their names differ only in a long number."""
+    is_numbered = len({re.sub(r"\d{3,}", "", name) for name in tables}) == 1
+    return all(each.is_shard or (is_numbered and each.format == "Parquet") for each in tables.values())

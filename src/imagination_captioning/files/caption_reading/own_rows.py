@@ -14,14 +14,18 @@ def check_and_unescape(table: Table, columns: Columns) -> None:
     if not (version := columns.get("format_version")):
         return
     for record in table.records:
-        if (written := str(version.of(record))) not in _VERSIONS:
-            raise ValueError(
-                f"{table.path}, {record.place}: format_version is {written!r:.20}, and this release reads up "
-                f"to {FORMAT_VERSION}. Upgrade imagination-captioning."
-            )
+        check_version(version.of(record), f"{table.path}, {record.place}")
         if isinstance(version.of(record), str):  # as every cell of a CSV is
             texts = {name: cell for name, cell in record.cells.items() if isinstance(cell, str)}
             record.cells.update({name: text.removeprefix("'") for name, text in texts.items()})
+
+
+def check_version(version: object, place: str) -> None:
+    if str(version) not in _VERSIONS:
+        raise ValueError(
+            f"{place}: format_version is {str(version)!r:.20}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade imagination-captioning."
+        )
 
 
 def style_columns(columns: Columns) -> list[Column]:

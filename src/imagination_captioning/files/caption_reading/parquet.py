@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import filetype
 import pyarrow.parquet as pq
 
+from ..caption_parquet import origin_of
 from .columns import Wanted
 from .damage import reading_as
 from .limits import check_size
 from .nested_records import flatten
+from .own_rows import check_version
 from .table import Record, Table
 
 # Small, since a few bytes on disk can stand for a long text in every row.
@@ -33,10 +36,21 @@ def parquet_table(path: Path, wanted: Wanted) -> Table:
             batches.append(batch)
         rows = (row for batch in batches for row in batch.to_pylist())
         table = Table(path, "Parquet", [Record(f"row {number}", row) for number, row in enumerate(rows, 1)])
+        origin = origin_of(file.schema_arrow)
         binary = [leaf.path for leaf in leaves.values() if _is_one_blob(leaf)]
+    if origin:
+        _as_our_own(table, origin)
     flatten(table, wanted)
     table.held_images = partial(_images, path, binary) if binary else None
     return table
+
+
+def _as_our_own(table: Table, origin: dict[str, Any]) -> None:
+    """In what `imagine caption` wrote, an image that could not be read has a row but no caption."""
+    check_version(origin.get("format_version"), str(table.path))
+    captioned = [record for record in table.records if record.cells.get("error") is None]
+    table.dropped["unreadable pictures"] += len(table.records) - len(captioned)
+    table.records, table.is_shard = captioned, "shard" in origin
 
 
 def _images(path: Path, columns: list[str]) -> Iterator[tuple[str, bytes]]:

@@ -1,7 +1,6 @@
 """Read the text files that stand beside images, in a folder or in a tar."""
 
-import tarfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from ...pictures.images import SUFFIXES
 from ...storage.tables import MissingColumnError
 from ...storage.text_files import parse_json
 from ..sidecar_names import owners_by_stem, split_suffix
+from ..tars import visible_files
 from .columns import Wanted
 from .damage import reading_as
 from .decoding import decoded
@@ -55,16 +55,16 @@ def tar_table(path: Path, wanted: Wanted) -> Table:
     sizes: Sizes = {}
     texts: dict[str, bytes] = {}
     size = 0
-    with reading_as("a tar archive", path):
-        for name, member, read in _members(path):
-            sizes[name] = member.size
+    with reading_as("a tar archive", path), path.open("rb") as file:
+        for name, length, read in visible_files(file, may_seek=True):
+            sizes[name] = length
             if split_suffix(name)[1] in SIDECAR_SUFFIXES:
-                check_size(path, size=(size := size + member.size), rows=len(texts))
+                check_size(path, size=(size := size + length), rows=len(texts))
                 texts[name] = read()
     table = sidecar_table(path, sizes, texts.__getitem__, wanted)
     if table is None:
         raise ValueError(f"{path}: a tar archive with no .txt, .caption or .json file beside a picture.")
-    table.format = f"a tar of {table.format}"
+    table.format, table.is_shard = f"a tar of {table.format}", True
     places = {cells["image"]: place for place, cells in table.records if cells["image"] in sizes}
     table.held_images = partial(_images, path, places) if places else None
     return table
@@ -83,19 +83,6 @@ def _cells(data: bytes, file: Path, suffix: str, image: str) -> dict[str, Any]:
 
 
 def _images(path: Path, places: dict[str, str]) -> Iterator[tuple[str, bytes]]:
-    with reading_as("a tar archive", path):
-        yield from ((places[name], read()) for name, _, read in _members(path) if name in places)
-
-
-def _members(path: Path) -> Iterable[tuple[str, tarfile.TarInfo, Callable[[], bytes]]]:
-    """Yield each visible file of a tar, in the one order in which a compressed tar is quick to read."""
-    with tarfile.open(path) as archive:
-        for member in archive:
-            name = member.name.removeprefix("./")
-            is_hidden = any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
-            if member.isfile() and not is_hidden and (file := archive.extractfile(member)):
-                yield name, member, file.read
-        # tarfile stops without a word at a broken header, where a whole archive has a block of zeros.
-        archive.fileobj.seek(archive.offset)
-        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise tarfile.ReadError("it ends too soon")
+    with reading_as("a tar archive", path), path.open("rb") as file:
+        members = visible_files(file, may_seek=True)
+        yield from ((places[name], read()) for name, _, read in members if name in places)

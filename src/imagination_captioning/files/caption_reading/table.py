@@ -24,6 +24,7 @@ class Table:
     caption_column: str | None = None  # where the format itself says which column it is
     passed_over: list[str] = field(default_factory=list)  # other lists or sidecars that may be captions
     held_images: HeldImages | None = None
+    is_shard: bool = False  # one of a folder's many files, whatever their names
     is_asked_for: bool = False  # the column that the user named was the name of this list, sheet or sidecar
 
 

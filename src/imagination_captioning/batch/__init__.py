@@ -1,0 +1,1 @@
+"""Caption and score millions of images, in `datasets`, Ray Data or Spark, or in shards. See docs/batch.md."""

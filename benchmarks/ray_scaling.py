@@ -9,6 +9,7 @@ Each Ray starts in a network namespace with no route out, so the models must alr
 import io
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -16,12 +17,13 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import fmean
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 from namespaces import check_isolated, run_isolated
 
 SELF = [sys.executable, __file__]
-SHARDS, SHARD_IMAGES = 14, 16
+SHARDS, SHARD_IMAGES, ROUNDS = 8, 16, 4
 
 
 def write_tar(path, images):
@@ -67,10 +69,16 @@ def rate(images):
         for shard in shards:
             write_tar(shard, [next(files).read_bytes() for _ in range(SHARD_IMAGES)])
         pair = [[*SELF, "bare_pipeline", *shards[half::2]] for half in (0, 1)]
-        bare = steady_rate("two bare pipelines", pair, OMP_NUM_THREADS="1")
         command = [sys.executable, "-m", "imagination_captioning_cli", "caption", folder, "--json"]
         command += ["-o", f"{folder}/out", "--format", "parquet", "--engine", "ray", "--actors", "2"]
-        print(f"ratio: {steady_rate('two actors', [command]) / bare:.2f}")
+        bare, actors = [], []
+        for _ in range(ROUNDS):  # in turns, since a shared machine's speed drifts
+            bare.append(steady_rate("two bare pipelines", pair, OMP_NUM_THREADS="1"))
+            actors.append(steady_rate("two actors", [command]))
+            shutil.rmtree(f"{folder}/out")
+        print(
+            f"means: {fmean(bare):.3f} and {fmean(actors):.3f}, a ratio of {fmean(actors) / fmean(bare):.2f}"
+        )
 
 
 def trivial_job(engine, folder):

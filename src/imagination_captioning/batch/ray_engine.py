@@ -66,6 +66,8 @@ def run_on_ray(
 @contextmanager
 def _connected(address: str | None) -> Iterator[Any]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Otherwise Ray's core logs a false alarm about the arguments of each of Ray Data's actor pools.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if address is None:
         # Despite its name, this is what keeps a Ray on loopback on Linux too. It is read on import.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"

@@ -49,7 +49,7 @@ def captions(options):
     peer = StockCaptioner(options.device, first.dtype)
     sides = {f"{dtype}, one candidate": partial(each, num_candidates=1) for dtype, each in ours.items()}
     sides[f"{options.dtype[0]}, default settings"] = first
-    images = sample_pictures()
+    images = sample_pictures()[:10]
     batch = list(islice(cycle(images), options.batch))
     print(f"{first.dtype} on {options.device}, {torch.get_num_threads()} threads")
 

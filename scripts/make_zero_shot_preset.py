@@ -7,7 +7,7 @@ from imagination_captioning import ImaginationConfig, ImaginationModel, preset, 
 
 def main() -> None:
     model = ImaginationModel(ImaginationConfig(dtype="float32", terms="apache-2.0"))
-    pixels = torch.stack([model.prepare(path).trunk for path in sample_pictures()])
+    pixels = torch.stack([model.prepare(path).trunk for path in sample_pictures()[:10]])
     model.average_picture.copy_(model.image_encoder.encode(pixels).mean(0))
     model.save_pretrained(preset("zero-shot"))
 

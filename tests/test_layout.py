@@ -11,12 +11,13 @@ SOURCE = Path(imagination_captioning.__file__).parents[1]
 LIBRARY, COMMAND = "imagination_captioning", "imagination_captioning_cli"
 TOP_LEVEL = {
     *("__init__", "version", "hub", "configuration", "settings", "modeling", "pipeline", "selector"),
-    *("presets", "loading", "remote_code", "terms"),
+    *("presets", "loading", "remote_code", "terms", "checkpoint"),
 }
 # From the top down. The packages of one layer do not import each other.
 LAYERS = [
     {COMMAND},
     {"demo", "publishing", "batch"},
+    {"review"},
     {"reports"},
     {"training"},
     {"features"},

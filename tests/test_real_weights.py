@@ -41,7 +41,7 @@ PIP_INSTALL = [
     "--no-build-isolation",
     "--target",
 ]
-IMAGES = {path.stem: path for path in sample_pictures()}
+IMAGES = {path.stem: path for path in sample_pictures()[:10]}
 # What `artemis` writes in float32: the literal caption, the simile, and its score.
 EXPECTED = {
     "cat": (

@@ -19,7 +19,10 @@ def preset(name: str) -> str:
 
 def sample_pictures() -> list[Path]:
     """Return the paths of a few small public-domain and CC0 images. SOURCES.md, beside them, credits each."""
-    return sorted(path for path in (ASSETS / "samples").iterdir() if path.suffix in {".jpg", ".png"})
+    folders = ASSETS / "samples", ASSETS / "samples" / "colour"  # in this order, so that no index changes
+    return [
+        path for folder in folders for path in sorted(folder.iterdir()) if path.suffix in {".jpg", ".png"}
+    ]
 
 
 def find_model(name: str) -> str:

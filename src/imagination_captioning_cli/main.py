@@ -2,7 +2,18 @@
 
 import typer
 
-from . import audit, data, demo, evaluate_captions, evaluate_metrics, export, likenesses, score, train
+from . import (
+    audit,
+    convert,
+    data,
+    demo,
+    evaluate_captions,
+    evaluate_metrics,
+    export,
+    likenesses,
+    score,
+    train,
+)
 from .caption.command import caption
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -14,6 +25,8 @@ def imagine() -> None:
 
 
 app.command()(caption)
+app.command()(demo.review)
+app.command()(convert.convert)
 app.command()(score.score)
 app.command()(audit.audit)
 app.command()(demo.demo)

@@ -1,4 +1,6 @@
 import pytest
+from browser import chromium
+from playwright.sync_api import expect
 
 from imagination_captioning.demo import app
 from imagination_captioning.metrics.cscorer import Scorer
@@ -10,6 +12,13 @@ def own_uploads(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("uploads")))
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=60_000)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

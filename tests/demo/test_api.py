@@ -174,8 +174,8 @@ def test_a_metrics_app_computes_its_own_example(name, tiny_scorer, tiny_clip, mo
 
 def test_references_pair_by_line():
     assert paired(["a", "", "b"], ["x | y|", "", "z"]) == {
-        "predictions": ["a", "b"],
-        "references": [["x", "y"], ["z"]],
+        "predictions": ["a", "", "b"],
+        "references": [["x", "y"], [], ["z"]],
     }
     with pytest.raises(ValueError, match="on the same line"):
         paired(["a", "b"], ["x"])
@@ -245,3 +245,16 @@ def test_a_plain_request_for_a_caption_may_give_only_the_image(demo, tiny_pipeli
     event = httpx.post(route, json={"data": [image]}).json()["event_id"]
     answer = httpx.get(f"{route}/{event}", timeout=60).text.rpartition("data: ")[2]
     assert json.loads(answer) == tiny_pipeline(CAT)
+
+
+@pytest.mark.parametrize(
+    "caption",
+    ["The cat is as fierce as a tiger.", "Its eyes shine like emeralds", "The cat resembles a tiger."],
+)
+def test_fakes_are_made_of_a_simile_without_any_of_the_papers_keywords(caption):
+    other_subject, other_comparison, broken = three_fakes(caption)
+    assert not split_simile(caption) and len({caption, other_subject, other_comparison, broken}) == 4
+    assert (
+        other_subject.split()[-3:] == caption.split()[-3:]
+        and other_comparison.split()[:2] == caption.split()[:2]
+    )

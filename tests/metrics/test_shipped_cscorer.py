@@ -13,7 +13,7 @@ from imagination_captioning_cli.main import app
 
 pytestmark = pytest.mark.real_weights
 
-IMAGES = {path.stem: str(path) for path in sample_pictures()}
+IMAGES = {path.stem: str(path) for path in sample_pictures()[:10]}
 SIMILES = {
     "cat": "The striped cat looks like a little tiger.",
     "rocket": "The white rocket looks like a giant pencil pointing at the sky.",

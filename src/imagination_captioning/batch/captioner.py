@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..backbones.batches import batched
+from ..checkpoint import Checkpoint
 from ..configuration import ImaginationConfig
 from ..files.caption_parquet import CAPTION_FIELDS
 from ..likenesses.table import read_likenesses
@@ -20,7 +21,6 @@ from ..pipeline import MAX_BATCH_SIZE
 from ..presets import DEFAULT_PRESET
 from ..settings import Settings, check_choice, check_number
 from ..storage.text_files import read_json
-from .checkpoint import Checkpoint
 from .columns import Batch, cells_of
 from .stage import BatchStage, Row, failure, once_per_process
 

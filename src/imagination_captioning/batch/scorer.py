@@ -8,6 +8,7 @@ import pyarrow as pa
 from PIL import Image
 
 from ..backbones.batches import batched
+from ..checkpoint import Checkpoint
 from ..loading import is_aptness_judge
 from ..metrics import cscorer, simile_aptness
 from ..metrics.image_metric import PairScorer
@@ -16,7 +17,6 @@ from ..pictures.images import ImageError, load_image
 from ..pipeline import MAX_BATCH_SIZE
 from ..presets import SHIPPED_SCORER
 from ..settings import check_number
-from .checkpoint import Checkpoint
 from .columns import Batch, cells_of
 from .stage import BatchStage, Row, failure, once_per_process
 

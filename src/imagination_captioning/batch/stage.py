@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 import pyarrow as pa
 import torch
 
+from ..checkpoint import Checkpoint
 from ..version import __version__
-from .checkpoint import Checkpoint
 from .columns import Batch, column_names, with_columns
 
 Row = dict[str, Any]

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..text.similes import split_simile
+from ..text.similes import Simile, split_simile
 
 
 @dataclass(slots=True)
@@ -26,7 +26,8 @@ class CaptionedImage:
     def rows(self, kind: str) -> list["Caption"]:
         """Return a row for each caption of this `kind`: "imaginative", "literal" or "all"."""
         rows = [
-            Caption(self.path, self.id, self.source, text, *_simile_parts(text)) for text in self.captions
+            Caption(self.path, self.id, self.source, text, *subject_and_predicate(text, split_simile(text)))
+            for text in self.captions
         ]
         return [row for row in rows if kind in ("all", "imaginative" if row.keyword else "literal")]
 
@@ -48,12 +49,11 @@ class Caption(NamedTuple):
         return self.caption.startswith(self.subject)
 
 
-def _simile_parts(caption: str) -> tuple[str, str, str]:
+def subject_and_predicate(caption: str, simile: Simile | None) -> tuple[str, str, str]:
     """Split a simile into subject, keyword and predicate. A literal caption returns three empty strings.
 
     As in the paper, the predicate starts with the keyword, and a missing subject becomes "it".
     """
-    simile = split_simile(caption)
     if simile is None:
         return "", "", ""
     subject, keyword, _ = simile

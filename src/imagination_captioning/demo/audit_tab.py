@@ -1,17 +1,20 @@
 """The Audit tab: the report of `imagine audit`, for uploaded files."""
 
 import base64
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from ..files.caption_reading import caption_columns
 from ..presets import ASSETS
 from ..reports.audit import audit as run_audit
-from ..reports.audit.page import audit_page
+from ..reports.audit.page import audit_page, flagged_table_url
 from ..storage.tables import MissingColumnError
-from .messages import explained
+from .answers import Answer, answer_area
+from .messages import INPUT_ERRORS, explained
 from .serving import PAGE_ONLY
 from .uploads import MAX_UPLOAD_MEGABYTES, Upload, uploaded_file, without_folders
 from .views import render
@@ -19,15 +22,16 @@ from .views import render
 MAX_FILES = 12
 
 # Audits have their own queue, so that a long one does not delay captioning and scoring.
-_QUEUE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1, "preprocess": False}
+_QUEUE: dict[str, Any] = {"concurrency_id": "audit", "concurrency_limit": 1}
 _HINT = "Upload a captioner's output to see its stutters, its repeats and how thin its vocabulary is."
 _COLUMNS = {
-    "Column of captions": 'For several systems in one file, separate their columns with ";".',
-    "Column of references": 'Separate several columns with ";".',
+    "Column of captions": "Pick several to compare them.",
+    "Column of references": "Pick one or several.",
     "Column of pictures": "The one with their ids or file names.",
 }
 
 Uploads = list[Upload] | None
+Chosen = str | list[str] | None  # the API separates several columns with ";"
 
 
 def audit_tab() -> None:
@@ -40,29 +44,71 @@ def audit_tab() -> None:
     with gr.Row():
         captions = _files("Captions", "audit-captions")
         references = _files("References (optional)", "audit-references")
-    with gr.Accordion("Name the columns", open=False), gr.Row():
+    with gr.Accordion("Name the columns", open=False) as naming, gr.Row():
         columns = [
-            gr.Textbox("", label=label, info=info, placeholder="found by its name", min_width=220)
+            gr.Dropdown([], label=label, info=info, multiselect=True, allow_custom_value=True, min_width=220)
             for label, info in _COLUMNS.items()
         ]
     with gr.Row():
         auditing = gr.Button("Audit", variant="primary", min_width=220)
         sampling = gr.Button("Try the sample captions", min_width=220)
-    result = gr.HTML(render("hint", _HINT), elem_id="audit-result")
+    answer = Answer([captions, references], answer_area("audit-result", _HINT))
 
-    inputs = [captions, references, *columns]
-    auditing.click(lambda *given: _report(audit(*given)), inputs, result, **_QUEUE, **PAGE_ONLY)
-    sampling.click(_sample_report, outputs=result, **_QUEUE, **PAGE_ONLY)
-    gr.Button(visible=False).click(audit, inputs, gr.JSON(visible=False), api_name="audit", **_QUEUE)
+    for files in (captions, references):
+        answer.clear_on(files.change)
+        files.change(
+            _offer_columns,
+            [captions, references],
+            [naming, *columns],
+            preprocess=False,
+            show_progress="hidden",
+            **_QUEUE,
+            **PAGE_ONLY,
+        )
+    answer.compute_on(
+        auditing.click, lambda *given: _report(audit(*given)), columns, busy="Auditing…", **_QUEUE
+    )
+    answer.compute_on(sampling.click, lambda *_: _sample_report(), busy="Auditing…", **_QUEUE)
+    names = [gr.Textbox("", visible=False) for _ in _COLUMNS]
+    gr.Button(visible=False).click(
+        explained()(audit),
+        [captions, references, *names],
+        gr.JSON(visible=False),
+        preprocess=False,
+        api_name="audit",
+        **_QUEUE,
+    )
 
 
-@explained()
+def _offer_columns(captions: Uploads, references: Uploads) -> list[Any]:
+    """Fill the lists of columns, and unfold them if a file has several that could be captions."""
+    systems, humans = _columns_of(captions), _columns_of(references)
+    lists = (
+        [name for likely, _ in systems for name in likely],
+        [name for likely, _ in humans for name in likely],
+        [name for _, names in systems + humans for name in names],
+    )
+    has_a_choice = any(len(likely) > 1 for likely, _ in systems + humans)
+    return [
+        gr.update(open=has_a_choice),
+        *(gr.update(choices=list(dict.fromkeys(names)), value=[]) for names in lists),
+    ]
+
+
+def _columns_of(uploads: Uploads) -> list[tuple[list[str], list[str]]]:
+    found = []
+    for upload in (uploads or [])[:MAX_FILES]:
+        with suppress(*INPUT_ERRORS):  # the audit itself says what is wrong
+            found.append(caption_columns(uploaded_file(upload)))
+    return found
+
+
 def audit(
     captions: Uploads,
     references: Uploads = None,
-    column: str = "",
-    reference_column: str = "",
-    id_column: str = "",
+    column: Chosen = "",
+    reference_column: Chosen = "",
+    id_column: Chosen = "",
 ) -> dict[str, Any]:
     """Audit each caption file as one system. Returns the JSON that `imagine audit --json` prints."""
     systems, humans = ([uploaded_file(upload) for upload in each or []] for each in (captions, references))
@@ -102,8 +148,9 @@ def _files(label: str, name: str) -> gr.File:
     return gr.File(label=label, file_count="multiple", height=170, min_width=280, elem_id=name)
 
 
-def _named(column: str | None) -> list[str]:
-    return [name.strip() for name in (column or "").split(";") if name.strip()]
+def _named(column: Chosen) -> list[str]:
+    names = column.split(";") if isinstance(column, str) else column or []
+    return [name.strip() for name in names if name.strip()]
 
 
 def _numbered(files: list[Path]) -> list[str]:
@@ -121,4 +168,4 @@ def _report(result: dict[str, Any]) -> str:
     page = audit_page(result).encode(errors="replace")
     # Without this <base>, a link within the report would load the whole app inside the iframe.
     framed = page.decode().replace("<head>", '<head><base href="about:srcdoc">', 1)
-    return render("report", framed, base64.b64encode(page).decode())
+    return render("report", framed, base64.b64encode(page).decode(), flagged_table_url(result))

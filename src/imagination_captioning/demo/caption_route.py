@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import gradio as gr
 
-from ..modeling import ImaginationModel
+from ..review.review import Writer
 from ..settings import Settings, check_number
 from .image_box import open_image
 from .messages import explained
@@ -19,7 +19,8 @@ MAX_NEW_TOKENS = 128
 _INPUTS: dict[type, Any] = {str: gr.Textbox, float: gr.Number, int: gr.Number, bool: gr.Checkbox}
 
 
-def caption_route(model: ImaginationModel, image: gr.Image) -> None:
+def caption_route(writer: Writer) -> None:
+    model = writer.model
     defaults = Settings.resolve(model.config)
 
     @explained()
@@ -55,13 +56,16 @@ def caption_route(model: ImaginationModel, image: gr.Image) -> None:
         limits = dict.fromkeys(("num_candidates", "num_return_sequences"), MAX_CANDIDATES)
         for name, limit in (limits | {"max_new_tokens": MAX_NEW_TOKENS}).items():
             check_number(name, getattr(settings, name), 1, max(limit, getattr(defaults, name)))
-        (results,) = model.caption_encoded(
-            model.encode([model.prepare(open_image(picture))], settings), settings
-        )
+        with writer.lock:
+            encoded = model.encode([model.prepare(open_image(picture))], settings)
+            (results,) = model.caption_encoded(encoded, settings)
         return results[0] if num_return_sequences is None else results
 
     _, *optional = signature(caption).parameters.values()
-    inputs = [image, *(_INPUTS[get_args(each.annotation)[0]](None, visible=False) for each in optional)]
+    inputs = [
+        gr.Image(visible=False),
+        *(_INPUTS[get_args(each.annotation)[0]](None, visible=False) for each in optional),
+    ]
     gr.Button(visible=False).click(
         caption, inputs, gr.JSON(visible=False), preprocess=False, api_name="caption", **MODEL_QUEUE
     )

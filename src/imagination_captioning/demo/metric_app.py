@@ -1,7 +1,7 @@
 """The app of a metric's Space: a form that calls the metric. It replaces evaluate's own, broken widget."""
 
 import inspect
-from itertools import zip_longest
+import json
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,14 @@ import evaluate
 import gradio as gr
 
 from ..metrics.image_metric import ImageMetric
+from .answers import Answer, answer_area
 from .image_box import ImageBox, open_image
 from .messages import explained
 from .score_tab import MAX_CAPTIONS
 from .serving import MODEL_QUEUE, new_app, serve
-from .typed_text import typed_captions, typed_lines
+from .typed_text import typed_lines
 from .uploads import Upload
+from .views import render
 
 __all__ = ["build_metric_app", "serve"]
 
@@ -33,24 +35,31 @@ def build_metric_app(script: Path) -> gr.Blocks:
     sees_images = isinstance(metric, ImageMetric)
     most = MAX_CAPTIONS if sees_images else MAX_LINES
 
-    @explained()
     def compute(predictions: str, references: str = "", picture: Upload | None = None) -> dict[str, Any]:
         """Compute the metric for predictions, given one per line.
 
         Each line of references belongs to the prediction on the same line. Separate its references with "|".
         """
-        inputs: dict[str, Any] = {"predictions": typed_captions(predictions, most)}
+        inputs: dict[str, Any] = {"predictions": typed_lines(predictions, most)}
+        if not inputs["predictions"]:
+            raise ValueError("Type a caption first.")
         if metric.reads_references == "always" or (metric.reads_references != "never" and references):
-            inputs = paired(typed_lines(predictions, most), typed_lines(references, most))
+            inputs = paired(inputs["predictions"], typed_lines(references, most))
         if sees_images:
             inputs["images"] = [open_image(picture)] * len(inputs["predictions"])
         return metric.compute(**inputs)
+
+    def show(*given: Any) -> str:
+        *picture, predictions, references = given
+        return render(
+            "json", json.dumps(compute(predictions, references, *picture), indent=2, ensure_ascii=False)
+        )
 
     with new_app(metric.name) as app:
         gr.Markdown(f"# {metric.name}\n\n{(inspect.getdoc(metric) or '').partition('Options:')[0]}")
         with gr.Row():
             with gr.Column(min_width=300):
-                image = [ImageBox("metric").input] if sees_images else []
+                box = ImageBox("metric") if sees_images else None
                 predictions = gr.Textbox(
                     "The striped cat looks like a little tiger." if sees_images else "\n".join(_EXAMPLE),
                     label="Predictions",
@@ -65,11 +74,17 @@ def build_metric_app(script: Path) -> gr.Blocks:
                     visible=metric.reads_references != "never",
                 )
                 button = gr.Button("Compute", variant="primary")
-            result = gr.JSON(label="Result", open=False, max_height=720, min_width=300)
-        button.click(
-            compute,
-            [predictions, references, *image],
-            result,
+            with gr.Column(min_width=300):
+                answer = Answer(
+                    [box.input] if box else [], answer_area("metric-result", "The result appears here.")
+                )
+        if box:
+            answer.clear_on(box.changed)
+        answer.compute_on(button.click, show, [predictions, references], busy="Computing…", **MODEL_QUEUE)
+        gr.Button(visible=False).click(
+            explained()(compute),
+            [predictions, references, *([gr.Image(visible=False)] if box else [])],
+            gr.JSON(visible=False),
             preprocess=False,
             api_name="compute",
             **MODEL_QUEUE,
@@ -78,11 +93,10 @@ def build_metric_app(script: Path) -> gr.Blocks:
 
 
 def paired(predictions: list[str], references: list[str]) -> dict[str, Any]:
-    """Pair predictions with references by line. A line that is blank in both boxes is skipped."""
-    pairs = [pair for pair in zip_longest(predictions, references, fillvalue="") if any(pair)]
-    if not all(map(all, pairs)):
+    """Pair predictions with references by line. A blank line stays, as an empty caption."""
+    if len(references) != len(predictions):
         raise ValueError("Each prediction needs its references on the same line of the second box.")
     return {
-        "predictions": [prediction for prediction, _ in pairs],
-        "references": [[text.strip() for text in line.split("|") if text.strip()] for _, line in pairs],
+        "predictions": predictions,
+        "references": [[text.strip() for text in line.split("|") if text.strip()] for line in references],
     }

@@ -1,8 +1,10 @@
 """What all the apps share: the theme, the limits, and the settings that turn telemetry off."""
 
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
@@ -12,7 +14,8 @@ import gradio as gr
 
 from ..metrics.parsing import DEFAULT_MODEL
 from .messages import show_warnings_to_their_users
-from .uploads import MAX_UPLOAD_MEGABYTES
+from .upload_folder import delete_uploads, use_own_upload_folder
+from .uploads import MAX_UPLOAD_MEGABYTES, UPLOAD_SECONDS
 
 MAX_WAITING = 100
 
@@ -20,8 +23,6 @@ MAX_WAITING = 100
 MODEL_QUEUE: dict[str, Any] = {"concurrency_id": "model", "concurrency_limit": 1}
 # For events that only the page uses, to keep them out of the API.
 PAGE_ONLY: dict[str, Any] = {"api_visibility": "private"}
-
-_UPLOAD_SECONDS = 3600
 
 
 class _App(gr.Blocks):
@@ -31,9 +32,19 @@ class _App(gr.Blocks):
             inputs += [each.default for each in missing if each.default is not each.empty]
         super().validate_inputs(block_fn, inputs)
 
+    def block_thread(self) -> None:
+        """Serve until Ctrl+C or SIGTERM. Gradio deletes no upload then, if a page is still open."""
+        with suppress(ValueError):  # only the main thread may handle signals
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            super().block_thread()
+        finally:
+            delete_uploads()
+
 
 def new_app(title: str) -> gr.Blocks:
-    return _App(title=title, analytics_enabled=False, delete_cache=(_UPLOAD_SECONDS, _UPLOAD_SECONDS))
+    use_own_upload_folder()
+    return _App(title=title, analytics_enabled=False, delete_cache=(UPLOAD_SECONDS, UPLOAD_SECONDS))
 
 
 def serve(app: gr.Blocks, **options: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from gradio.utils import get_upload_folder
 
 MAX_UPLOAD_MEGABYTES = 100
+UPLOAD_SECONDS = 3600  # for which an upload is kept
 
 Upload = dict[str, Any]  # a file, as an event with `preprocess=False` receives it
 
@@ -17,15 +18,15 @@ def uploaded_file(upload: Upload) -> Path:
     The client supplies the path, and Gradio checks it only if the client also marks it as a file.
     """
     file = Path(upload["path"]).resolve()
-    if not file.is_relative_to(_folder()):
+    if not file.is_relative_to(upload_folder()):
         raise ValueError("That is not an uploaded file. With gradio_client, pass handle_file(PATH).")
     return file
 
 
 def without_folders(message: str) -> str:
     """Strip the upload folders from a message, leaving the file names that the user chose."""
-    return re.sub(rf"{re.escape(str(_folder()))}[/\\]\w+[/\\]", "", message)
+    return re.sub(rf"{re.escape(str(upload_folder()))}[/\\]\w+[/\\]", "", message)
 
 
-def _folder() -> Path:
+def upload_folder() -> Path:
     return Path(get_upload_folder()).resolve()

@@ -51,12 +51,11 @@ def rows_writer(path: Path, origin: Mapping[str, object] = {}) -> Iterator[Calla
             flush()
 
 
-def write_parquet(path: Path, captioned: Captioned, failures: Mapping[str, str], model: str) -> None:
+def write_parquet(path: Path, captioned: Captioned, failures: Mapping[str, str]) -> None:
     """Write the captions of loose images, whose keys are their paths. Each failure has a row too."""
+    model = next((dict(captions[0]).get("model") for _, captions in captioned()), None)
     with atomic_path(path) as scratch, rows_writer(scratch) as write:
-        write(
-            {"key": file, **caption, "model": model} for file, captions in captioned() for caption in captions
-        )
+        write({"key": file, **caption} for file, captions in captioned() for caption in captions)
         write({"key": file, "error": cause, "model": model} for file, cause in failures.items())
 
 

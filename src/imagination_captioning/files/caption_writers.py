@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO, TypeAlias, cast
 
 from ..selector import Caption
 from ..storage.atomic import atomic_path
@@ -29,7 +29,10 @@ _CSV_COLUMNS = (
     "score",
     *Simile._fields,
     "format_version",
-    "reason",  # last, so that the first release's columns keep their places
+    # Last, so that the first release's columns keep their places.
+    "reason",
+    "rank",
+    "model",
 )
 _COCO_NAME = re.compile(r"(?:COCO_[a-z]+\d{4}_)?(\d{1,18})", re.ASCII | re.IGNORECASE)
 _VIZWIZ_NAME = re.compile(r"VizWiz_(train|val|test|v2)_(\d{8}|\d{12})", re.ASCII)
@@ -49,7 +52,16 @@ def open_output(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 def caption_rows(captioned: Captioned) -> Iterator[dict[str, Any]]:
     for file, captions in captioned():
-        yield from ({"file": file, **caption, "format_version": FORMAT_VERSION} for caption in captions)
+        yield from (row | {"format_version": FORMAT_VERSION} for row in ranked_rows(file, captions))
+
+
+def ranked_rows(file: str, captions: list[Caption]) -> Iterator[dict[str, Any]]:
+    return ({"file": file, **caption, "rank": rank} for rank, caption in enumerate(captions, 1))
+
+
+def with_model(caption: Caption, model: str | None) -> Caption:
+    """Add the key `model`, which the files have and the pipeline's results do not."""
+    return cast(Caption, {**caption, "model": model})
 
 
 def write_jsonl(path: Path, captioned: Captioned) -> None:
@@ -80,7 +92,7 @@ def write_coco_results(path: Path, captioned: Captioned) -> None:
 def write_imagefolder(path: Path, captioned: Captioned) -> None:
     rows = (
         {"file_name": name_in_imagefolder(file, path), "text": best["generated_text"]}
-        | {key: best.get(key) for key in ("style", "literal", "imaginative", "score", "reason")}
+        | {key: best.get(key) for key in ("style", "literal", "imaginative", "score", "reason", "model")}
         for file, (best, *_) in captioned()
     )
     _write_lines(path, rows)
@@ -98,15 +110,6 @@ def name_in_imagefolder(image: str, metadata: Path) -> str:
 def normal_path(path: str | Path) -> Path:
     """Return an absolute path without "..", in which symlinks stay as the user named them."""
     return Path(os.path.abspath(path))  # noqa: PTH100
-
-
-def text_file_of(image: str) -> Path:
-    return Path(image).with_suffix(".txt")
-
-
-def write_text_file(image: str, captions: list[Caption]) -> None:
-    with open_output(text_file_of(image)) as file:
-        file.write(captions[0]["generated_text"] + "\n")
 
 
 def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:

@@ -40,7 +40,7 @@ def _with_images_in(folder: Path, reading: Reading, report: Callable[[str], None
             f"{captions}: it does not say which picture each caption is of. "
             "Add a column named image, or choose one with --id-column."
         )
-    found = dict(_find(list(dict.fromkeys(entry.names for entry in entries)), folder, captions))
+    found = dict(find_named_images(list(dict.fromkeys(entry.names for entry in entries)), folder, captions))
     if not any(found.values()):
         example = next(entry.names[0] for entry in entries if entry.names)
         raise FileNotFoundError(f"{folder}: none of the pictures in {captions} is here, such as {example}.")
@@ -64,7 +64,7 @@ def _with_held_images(
             report(f"{name}: the file has no picture for it")
 
 
-def _find(images: list[Names], folder: Path, captions: Path) -> Iterator[tuple[Names, list[str]]]:
+def find_named_images(images: list[Names], folder: Path, captions: Path) -> Iterator[tuple[Names, list[str]]]:
     """Yield each image with the files that match its names. Loose matches, as by COCO number, come last."""
     index = Folder(folder.absolute())
     unfound = []

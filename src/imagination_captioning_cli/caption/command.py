@@ -47,7 +47,7 @@ def caption(
         Format | None,
         _output(
             "The output format. Default: inferred from the name of --output. txt writes a text file "
-            "next to each image.",
+            "next to each image, and xmp a sidecar with its alt text.",
             case_sensitive=False,
         ),
     ] = None,
@@ -155,7 +155,7 @@ def caption(
             from .output import Output
             from .run import caption_images
 
-            choose = partial(Output.choose, output, format, overwrite, [*map(Path, paths)], model)
+            choose = partial(Output.choose, output, format, overwrite, [*map(Path, paths)])
             is_done = caption_images(loading, parameters, batch_size, choose, json)
     if not is_done:
         raise typer.Exit(1)

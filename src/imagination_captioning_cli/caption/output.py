@@ -9,79 +9,43 @@ from typing import Self
 
 from huggingface_hub import cached_assets_path
 
-from imagination_captioning.batch.checkpoint import Checkpoint
 from imagination_captioning.files import caption_writers as writers
 from imagination_captioning.files.caption_journal import Journal
-from imagination_captioning.files.caption_parquet import write_parquet
-from imagination_captioning.files.sidecar_names import sidecar_owners
-from imagination_captioning.presets import DEFAULT_PRESET
-from imagination_captioning.reports import contact_sheet
+from imagination_captioning.files.sidecar_writing import Sidecars
+from imagination_captioning.reports.contact_sheet import check_page_size
+from imagination_captioning.review.outputs import write_file
 from imagination_captioning.storage.atomic import check_writable, real_path
 
 from ..console import tell
-from .flags import SHARDS_ADVICE, Format
+from .flags import BESIDE_IMAGES, METADATA, SHARDS_ADVICE, Format, path_and_format
 from .gaps import Gaps
 
-_METADATA = "metadata.jsonl"
-_SUFFIXES = {
-    ".jsonl": Format.JSONL,
-    ".csv": Format.CSV,
-    ".json": Format.COCO,
-    ".html": Format.HTML,
-    ".parquet": Format.PARQUET,
-}
-_WRITERS = {
-    Format.JSONL: writers.write_jsonl,
-    Format.CSV: writers.write_csv,
-    Format.COCO: writers.write_coco_results,
-    Format.IMAGEFOLDER: writers.write_imagefolder,
-    Format.HTML: contact_sheet.write_contact_sheet,
-}
 
-
-@dataclass(frozen=True)
+@dataclass
 class Output:
-    """Where captions go: one file, a text file for each image, or (with no format) only the terminal."""
+    """Where captions go: one file, a sidecar for each image, or (with no format) only the terminal."""
 
     path: Path | None
     format: Format | None
     overwrite: bool
     inputs: list[Path]
-    model_label: str = ""  # for the one format that records it
+    sidecars: Sidecars | None = None  # set by `wanted`
 
     @classmethod
-    def choose(
-        cls, name: str | None, format: Format | None, overwrite: bool, inputs: list[Path], model: str | None
-    ) -> Self:
-        path = Path(name) if name else None
-        if path is None:
-            if format == Format.IMAGEFOLDER and len(inputs) == 1 and inputs[0].is_dir():
-                path = inputs[0] / _METADATA
-            elif format not in (None, Format.TXT):
-                raise ValueError(f"--format {format} needs --output FILE.")
-        elif format == Format.TXT:
-            raise ValueError("--format txt writes a file beside each picture, so it takes no --output.")
-        elif format is None:
-            format = Format.IMAGEFOLDER if path.name == _METADATA else _SUFFIXES.get(path.suffix.lower())
-            if format is None:
-                raise ValueError(
-                    f"{path}: end the name in {', '.join(_SUFFIXES)}, or give --format. {SHARDS_ADVICE}"
-                )
-        label = Checkpoint.named(model or DEFAULT_PRESET).label if format == Format.PARQUET else ""
-        output = cls(path and path.expanduser(), format, overwrite, inputs, label)
+    def choose(cls, name: str | None, format: Format | None, overwrite: bool, inputs: list[Path]) -> Self:
+        output = cls(*path_and_format(name, format, inputs), overwrite, inputs)
         output._check_at_start()
         return output
 
     def wanted(self, files: list[str], report: Callable[[str], None]) -> list[str]:
         """Return the `files` to caption. Raise an error if the output format cannot store them."""
-        if self.format == Format.TXT:
-            files = self._without_text_files(files, report)
-            for text_file in {file.parent: file for file in map(writers.text_file_of, files)}.values():
-                check_writable(text_file)  # one for each folder
-        if self.format == Format.HTML and len(files) > contact_sheet.MAX_IMAGES:
-            raise ValueError(
-                f"{self.path}: a page holds {contact_sheet.MAX_IMAGES:,} pictures, not {len(files):,}."
-            )
+        if self.format in BESIDE_IMAGES:
+            self.sidecars = Sidecars.plan(files, self.format, self.overwrite, report)
+            if kept := self.sidecars.kept:
+                tell(f"Kept {kept} existing .{self.format} files. Give --overwrite to replace them.")
+            return list(self.sidecars.paths)
+        if self.format == Format.HTML:
+            check_page_size(self.path, len(files))
         if self.format == Format.IMAGEFOLDER and self.path:
             for file in files:
                 writers.name_in_imagefolder(file, self.path)
@@ -108,12 +72,9 @@ class Output:
 
     def write(self, captioned: writers.Captioned, failures: Mapping[str, str]) -> None:
         if self.path and self.format:
-            if self.format == Format.PARQUET:
-                write_parquet(self.path, captioned, failures, self.model_label)
-            else:
-                _WRITERS[self.format](self.path, captioned)
+            write_file(self.path, self.format, captioned, failures=failures)
             tell(f"Wrote {self.path}")
-            if self.format == Format.IMAGEFOLDER and self.path.name == _METADATA:
+            if self.format == Format.IMAGEFOLDER and self.path.name == METADATA:
                 # Given `data_dir`, it takes "train", "test" or "val" in a name for a split, without captions.
                 tell(f'Load it with load_dataset("imagefolder", data_files={escape(self.path.as_posix())!r})')
 
@@ -144,15 +105,3 @@ class Output:
         locations = [str(path.absolute()) for path in (*self.inputs, self.path) if path]
         command = hashlib.sha256(ascii((locations, self.format)).encode()).hexdigest()[:8]
         return f".imagine-{command}-{run_id}.partial"
-
-    def _without_text_files(self, files: list[str], report: Callable[[str], None]) -> list[str]:
-        """Leave out the images that have a text file, or whose text file would be read as another's."""
-        owners = sidecar_owners(files)
-        for file, owner in owners.items():
-            if owner != file:
-                report(f"{file}: {writers.text_file_of(file)} is the text file of {owner}")
-        owning = [file for file, owner in owners.items() if owner == file]
-        wanted = [file for file in owning if self.overwrite or not writers.text_file_of(file).exists()]
-        if kept := len(owning) - len(wanted):
-            tell(f"Kept {kept} existing .txt files. Give --overwrite to replace them.")
-        return wanted

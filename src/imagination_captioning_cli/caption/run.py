@@ -9,19 +9,22 @@ from typing import Any
 from imagination_captioning import ImageError, ImaginationConfig, ImaginationModel
 from imagination_captioning.backbones.batches import batched
 from imagination_captioning.batch.shard_listing import SHARD_SUFFIX
+from imagination_captioning.checkpoint import Checkpoint
 from imagination_captioning.files.caption_journal import Journal, run_id, stamp_of
-from imagination_captioning.files.caption_writers import text_file_of, write_text_file
+from imagination_captioning.files.caption_writers import ranked_rows, with_model
+from imagination_captioning.files.sidecar_writing import Sidecars
 from imagination_captioning.likenesses.table import read_likenesses
 from imagination_captioning.loading import load_captioner
 from imagination_captioning.pictures.finding import find_images
 from imagination_captioning.pictures.prefetch import around_errors, or_error, prefetched
 from imagination_captioning.pipeline import MAX_BATCH_SIZE
+from imagination_captioning.presets import DEFAULT_PRESET
 from imagination_captioning.selector import Caption
 from imagination_captioning.settings import Settings, check_number
 
 from ..console import above, progress_bar, tell
 from ..ranks import Ranks, own_device
-from .flags import SHARDS_ADVICE, Format, Loading
+from .flags import SHARDS_ADVICE, Loading
 from .gaps import Gaps
 from .output import Output
 from .table import CaptionTable
@@ -44,7 +47,7 @@ def caption_images(
             return True
         run = CaptionRun(choose_output(), parameters, batch_size, ranks)
         if run.files:
-            run.caption_all(load(), as_json)
+            run.caption_all(load(), Checkpoint.named(loading.model or DEFAULT_PRESET).label, as_json)
         ranks.dismiss()
     return not run.gaps.failures
 
@@ -69,11 +72,11 @@ class CaptionRun:
         if self.files:
             output.check_no_poorer(self.gaps, self.files)
 
-    def caption_all(self, model: ImaginationModel, as_json: bool) -> None:
+    def caption_all(self, model: ImaginationModel, label: str, as_json: bool) -> None:
         settings = Settings.resolve(model.config, **self._parameters)
         with self._output.open_journal(run_id(model, settings)) as journal:
             self._resume(journal)
-            captioned = self._caption_files(model, journal, as_json)
+            captioned = self._caption_files(model, label, journal, as_json)
             if captioned:  # never replace an existing file with an empty one
                 self._check_output(journal, captioned)  # again, since hours may have passed
                 self._output.write(lambda: journal.replay(captioned), self._unreadable)
@@ -100,24 +103,26 @@ class CaptionRun:
         self._output.check_replaceable(journal)
         self._output.check_no_poorer(self.gaps, files)
 
-    def _caption_files(self, model: ImaginationModel, journal: Journal, as_json: bool) -> list[str]:
+    def _caption_files(
+        self, model: ImaginationModel, label: str, journal: Journal, as_json: bool
+    ) -> list[str]:
         """Return the files that now have captions in the journal."""
         show = _print_json if as_json else CaptionTable(self.files).print
         captioned: list[str] = []
         with progress_bar() as bar:
             task = bar.add_task("Captioning", total=len(self.files))
             for batch in batched(self.files, self._batch_size, first=self._ranks.count):
-                results = self._caption_batch(model, batch, journal)
+                results = self._caption_batch(model, label, batch, journal)
                 captioned += results
-                if self._output.format == Format.TXT:
-                    self._write_text_files(results)
+                if self._output.sidecars:
+                    self._write_sidecars(self._output.sidecars, results)
                 bar.advance(task, len(batch))
                 with above(bar):
                     show(results)
         return captioned
 
     def _caption_batch(
-        self, model: ImaginationModel, files: list[str], journal: Journal
+        self, model: ImaginationModel, label: str, files: list[str], journal: Journal
     ) -> dict[str, list[Caption]]:
         stamps = {file: stamp_of(file) for file in files}
         known = {file: journal.recall(file, stamps[file]) for file in files}
@@ -131,17 +136,17 @@ class CaptionRun:
                 if stamps[file]:  # it is broken, not away, so it will not be missed once deleted
                     journal.forget(file)
             else:
-                new[file] = result
+                new[file] = [with_model(caption, label) for caption in result]
         journal.record((file, stamps[file], captions) for file, captions in new.items())
         return {file: captions for file, captions in (known | new).items() if captions}
 
-    def _write_text_files(self, results: dict[str, list[Caption]]) -> None:
+    def _write_sidecars(self, sidecars: Sidecars, results: dict[str, list[Caption]]) -> None:
         for file, captions in results.items():
             try:
-                if self._output.overwrite or not text_file_of(file).exists():
-                    write_text_file(file, captions)
-            except OSError as error:
-                self.gaps.fail(f"{text_file_of(file)}: {error.strerror}" if error.errno else str(error))
+                sidecars.write(file, captions)
+            except (OSError, ValueError) as error:
+                cause = getattr(error, "strerror", None)
+                self.gaps.fail(f"{sidecars.paths[file]}: {cause}" if cause else str(error))
 
 
 def caption_share(
@@ -155,5 +160,5 @@ def caption_share(
 
 def _print_json(results: dict[str, list[Caption]]) -> None:
     for file, captions in results.items():
-        for caption in captions:
-            print(json.dumps({"file": file, **caption}), flush=True)
+        for row in ranked_rows(file, captions):
+            print(json.dumps(row), flush=True)

@@ -1,3 +1,4 @@
+import base64
 import html
 import json
 import re
@@ -269,3 +270,10 @@ def test_a_read_only_folder_is_refused_before_the_files_are_read(read_only):
     Path("bad.json").write_text("{")
     read_only(".")
     assert "audit.html: cannot be written" in imagine_audit("bad.json").stderr
+
+
+def test_flagged_captions_that_the_page_has_no_room_for_can_be_downloaded():
+    write_results("many.json", [f"=a cup and a cup {number}" for number in range(201)])
+    (encoded,) = re.findall(r'href="data:text/csv;base64,([^"]*)"', audit_page(audit("many.json")))
+    lines = base64.b64decode(encoded).decode("utf-8-sig").splitlines()
+    assert len(lines) == 202 and "\"'=a cup and a cup 200" in lines[-1]

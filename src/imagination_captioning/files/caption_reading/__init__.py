@@ -6,7 +6,7 @@ Each shape of input (`text`, `json_shapes`, `parquet`, `workbook`, `sidecars`) b
 
 from .account import Account, describe_reading
 from .columns import Use
-from .reading import BlankCaptionsError, Caption, Reading, read_captions, read_each_file
+from .reading import BlankCaptionsError, Caption, Reading, caption_columns, read_captions, read_each_file
 
 __all__ = [
     "Account",
@@ -14,6 +14,7 @@ __all__ = [
     "Caption",
     "Reading",
     "Use",
+    "caption_columns",
     "describe_reading",
     "read_captions",
     "read_each_file",

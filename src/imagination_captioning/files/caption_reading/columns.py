@@ -36,6 +36,7 @@ class Use(Enum):
     REFERENCES = ("references", (*_HUMAN, *_EITHER, *_MACHINE))
     TRAINING = ("training captions", (*_HUMAN, *_EITHER, *_MACHINE))
     DATASET = ("a dataset", (*_EITHER[:4], "generated_text", *_EITHER[4:], *_HUMAN, *_MACHINE))
+    CONVERSION = ("another format", (*_MACHINE, *_EITHER, *_HUMAN))
 
 
 class Wanted(NamedTuple):
@@ -79,6 +80,10 @@ class Columns:
             spellings.setdefault(column_key(name), []).append(name)
         self._by_key = {key: Column(names[0].strip(), tuple(names)) for key, names in spellings.items()}
 
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self._by_key.values()]
+
     def get(self, key: str) -> Column | None:
         column = self._by_key.get(key)
         if column and len(column.spellings) > 1:
@@ -96,7 +101,7 @@ class Columns:
         if not chosen and not wanted.column:
             if wanted.use != Use.SYSTEM:  # where several columns would be several systems
                 chosen = list(filter(_is_numbered, self._by_key))
-            if not chosen and wanted.use == Use.DATASET:
+            if not chosen and wanted.use in (Use.DATASET, Use.CONVERSION):
                 chosen = [key for key in STYLES if key in self.of_sentences()][:1]
             if not chosen and len(alone := self.of_sentences()) == 1 and alone[0] in _IF_ALONE:
                 chosen = alone
@@ -146,7 +151,7 @@ class Columns:
         return most(str(cell).lstrip("-").replace(".", "", 1).isdigit() for cell in self._sample(key))
 
     def _lacks(self, name: str) -> str:
-        found = ", ".join(column.name for column in self._by_key.values())
+        found = ", ".join(self.names)
         return f"{self._table.path}: no column named {name}. Found: {' '.join(found.split()):.200}"
 
 

@@ -20,7 +20,7 @@ _TABLES = rf"{_NOT_A_TABLE}.*\.(csv|tsv|jsonl|ndjson)|captions\.txt"
 _SHARDS = r".*\.(tar|tgz|tar\.gz)"
 _OTHER_TABLES = rf"{_NOT_A_TABLE}.*\.(parquet|xlsx|json|token)"
 _TEXT_TABLES = r".*\.txt"
-CAPTION_FILES = "|".join([_TABLES, _SHARDS, _OTHER_TABLES, _TEXT_TABLES, r".*\.caption"])
+CAPTION_FILES = "|".join([_TABLES, _SHARDS, _OTHER_TABLES, _TEXT_TABLES, r".*\.(caption|xmp)"])
 
 
 def open_tables(path: Path, wanted: Wanted) -> list[Table]:

@@ -1,10 +1,10 @@
 """Take the captions out of a table, with the names of their images and an account of what was taken."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...text.markers import drop_markers
 from ..split_names import split_in_name
@@ -12,7 +12,7 @@ from .account import Account
 from .cells import captions_in, image_names, is_id, is_image_file, sample_of
 from .columns import Column, Columns, Use, Wanted
 from .opening import open_tables
-from .own_rows import check_and_unescape, edited_captions, style_columns
+from .own_rows import check_and_unescape, edited_captions, own_fields, style_columns
 from .table import HeldImages, NotCaptionsError, Record, Table
 
 _ABSENT = object()
@@ -29,6 +29,7 @@ class Caption(NamedTuple):
     names: tuple[str, ...]  # all the file's names for the image, such as its id and its file name
     place: str = ""  # of its row, such as "line 3"
     split: str = ""  # as the file spells it
+    fields: Mapping[str, Any] = {}  # the row's cells under the names of `imagine caption`, for a conversion
 
 
 class Reading(NamedTuple):
@@ -94,12 +95,16 @@ def _read(table: Table, wanted: Wanted, file_split: str) -> Reading:
     chosen, images = columns.captions(), columns.images()
     captions = list(_captions(table, chosen, styles, images, columns.get("split"), file_split))
     _refuse_other_text(captions, table, chosen[0])
+    if wanted.use == Use.CONVERSION:
+        fields = {record.place: own_fields(record) for record in table.records}
+        captions = [caption._replace(fields=fields[caption.place]) for caption in captions]
+        styles = style_columns(columns)
 
     texts, markers = drop_markers([caption.text for caption in captions])
     if markers:
         captions = [caption._replace(text=text) for caption, text in zip(captions, texts, strict=True)]
         table.dropped[f"markers such as {markers.most_common(1)[0][0]}"] += markers.total()
-    if not any(texts):
+    if not any(texts) and not (styles and wanted.use == Use.CONVERSION):
         raise BlankCaptionsError(f"{table.path}: every caption is blank.")
     if images and wanted.use != Use.DATASET:  # a dataset warns of these among its incomplete rows
         captions = _kept(captions, lambda caption: caption.text or caption.names, table, "blank rows")
@@ -120,6 +125,12 @@ def _read(table: Table, wanted: Wanted, file_split: str) -> Reading:
         other_columns=[*columns.rivals([*taken, *images]), *table.passed_over],
     )
     return Reading(table.path, captions, [account], table.held_images)
+
+
+def caption_columns(path: Path) -> tuple[list[str], list[str]]:
+    """Return the names of a file's columns that could be captions, and then those of all its columns."""
+    columns = Columns(open_tables(path, Wanted())[0], Wanted())
+    return columns.rivals([]), columns.names
 
 
 def _kept(

@@ -10,6 +10,7 @@ from ...storage.tables import MissingColumnError
 from ...storage.text_files import parse_json
 from ..sidecar_names import owners_by_stem, split_suffix
 from ..tars import visible_files
+from ..xmp import texts_in
 from .columns import Wanted
 from .damage import reading_as
 from .decoding import decoded
@@ -18,7 +19,7 @@ from .nested_records import flatten
 from .table import Record, Table
 
 # Best first. Where a trainer's folder has both of the first two, .txt has the tags.
-SIDECAR_SUFFIXES = (".caption", ".txt", ".json")
+SIDECAR_SUFFIXES = (".caption", ".txt", ".json", ".xmp")
 
 Sizes = dict[str, int]  # of each file, by its relative path
 
@@ -31,7 +32,7 @@ def sidecar_table(path: Path, sizes: Sizes, read: Callable[[str], bytes], wanted
     strays = dict.fromkeys(SIDECAR_SUFFIXES, 0)
     for name in sizes:
         stem, suffix = split_suffix(name)
-        if suffix in kinds and (stem in owners or not (images or suffix == ".json")):
+        if suffix in kinds and (stem in owners or not (images or suffix in (".json", ".xmp"))):
             kinds[suffix][name] = owners.get(stem, stem)
         elif suffix in kinds:
             strays[suffix] += 1
@@ -77,6 +78,8 @@ def _usual_kind(kinds: dict[str, dict[str, str]], path: Path) -> str:
 
 
 def _cells(data: bytes, file: Path, suffix: str, image: str) -> dict[str, Any]:
+    if suffix == ".xmp":
+        return texts_in(data, file) | {"image": image}
     text, _ = decoded(data, file)
     content = parse_json(text, file) if suffix == ".json" else text.replace("\r\n", "\n")
     return (content if isinstance(content, dict) else {"caption": content}) | {"image": image}

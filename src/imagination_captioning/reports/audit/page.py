@@ -1,5 +1,7 @@
 """Render an audit as one HTML page that needs no network and runs no script."""
 
+import base64
+import csv
 import io
 from itertools import cycle
 from typing import Any
@@ -9,6 +11,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from ...files.caption_writers import as_text
 from ..templates import TEMPLATES
 from .tables import HUMAN, KIND_LABELS, SCORES, SYNTAX_LABELS, Audit, audit_tables, coverage, what_was_read
 
@@ -16,7 +19,7 @@ __all__ = ["audit_page"]
 
 # The Okabe-Ito palette, which colour-blind readers can tell apart. People are blue, as in Dai et al. (2019).
 _HUMAN_COLOUR = "#0072b2"
-_SYSTEM_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555", "#56b4e9")
+_SYSTEM_COLOURS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#808080", "#56b4e9")
 _MOST_FLAGGED = 200  # captions shown for each system and kind of anomaly
 
 
@@ -28,11 +31,13 @@ def audit_page(audit: Audit) -> str:
     systems = [{**system, "groups": _flagged_by_kind(system)} for system in corpora]
     if audit["human"]:
         corpora.append({**audit["human"], "name": HUMAN, "colour": _HUMAN_COLOUR})
+    is_cut_short = any(group["total"] > _MOST_FLAGGED for system in systems for group in system["groups"])
     return TEMPLATES.get_template("audit/page.html").render(
         audit=audit,
         systems=systems,
         corpora=corpora,
         coverage=coverage(audit),
+        all_flagged=is_cut_short and flagged_table_url(audit),
         readings=what_was_read(audit),
         cautions=audit.get("cautions", []),
         tables=audit_tables(audit),
@@ -43,6 +48,24 @@ def audit_page(audit: Audit) -> str:
         syntax_labels=SYNTAX_LABELS,
         human_colour=_HUMAN_COLOUR,
     )
+
+
+def flagged_table_url(audit: Audit) -> str | None:
+    """Return a `data:` URL of a CSV file with every flagged caption, or None if there is none."""
+    rows = [
+        map(
+            as_text,
+            (system["name"], entry["picture"], " ".join(entry["kinds"]), entry["caption"], entry["repaired"]),
+        )
+        for system in audit["systems"]
+        for entry in system["flagged"]
+    ]
+    table = io.StringIO()
+    csv.writer(table, quoting=csv.QUOTE_ALL).writerows(
+        [("system", "picture", "kinds", "caption", "repaired"), *rows]
+    )
+    encoded = base64.b64encode(table.getvalue().encode("utf-8-sig", errors="replace")).decode()
+    return f"data:text/csv;base64,{encoded}" if rows else None
 
 
 def _flagged_by_kind(system: dict[str, Any]) -> list[dict[str, Any]]:
@@ -85,7 +108,9 @@ def _rarefaction_chart(corpora: list[dict[str, Any]]) -> Markup:
         figure.savefig(
             svg, format="svg", transparent=True, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
-    return Markup(svg.getvalue()[svg.getvalue().index("<svg") :])
+    # The axes and the grid take the page's colours, which change in dark mode.
+    markup = svg.getvalue().replace("#000000", "currentColor").replace("#e6e6e6", "var(--rule)")
+    return Markup(markup[markup.index("<svg") :])
 
 
 def _label_meanings() -> dict[str, str]:

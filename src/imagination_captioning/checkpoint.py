@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ..backbones.downloads import WEIGHTS_FILE
-from ..likenesses.bank import BANK_FILES
-from ..loading import checkpoint_folder
-from ..presets import PRESETS, SHIPPED_JUDGE, SHIPPED_SCORER, find_scorer
+from .backbones.downloads import WEIGHTS_FILE
+from .likenesses.bank import BANK_FILES
+from .loading import checkpoint_folder
+from .presets import PRESETS, SHIPPED_JUDGE, SHIPPED_SCORER, find_scorer
 
 _SHIPPED = (*PRESETS, SHIPPED_SCORER, SHIPPED_JUDGE)
 

@@ -67,6 +67,8 @@ def test_an_iterator_of_frames_as_spark_passes_is_read_lazily(captioner, images,
     frames = (pd.DataFrame({"image": [image]}, index=[7]) for image in images)
     assert captions_in(rows_of(next(captioner(frames)))) == expected[:1]
     assert len(list(frames)) == 3
+    (failed,) = captioner(iter([pd.DataFrame({"image": [b"bad"]})]))
+    assert failed["simile"][0] is None
 
 
 def test_it_pickles_small_with_one_hash_and_loads_once_on_its_first_call(captioner, images, monkeypatch):

@@ -59,6 +59,14 @@ def with_columns(batch: Batch, new: pa.Table) -> Batch:
     return extended
 
 
+def for_spark(batch: Batch, new: pa.Schema) -> Batch:
+    """Make a frame's new struct columns plain dicts and None, since Spark fails on pandas' NA in them."""
+    if not hasattr(batch, "assign"):
+        return batch
+    structs = [field.name for field in new if pa.types.is_struct(field.type)]
+    return batch.assign(**{name: pa.array(batch[name]).to_pylist() for name in structs})
+
+
 def _tensors(array: pa.ExtensionArray) -> Any:
     return (
         array.to_numpy_ndarray()

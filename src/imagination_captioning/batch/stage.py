@@ -13,7 +13,7 @@ import torch
 
 from ..checkpoint import Checkpoint
 from ..version import __version__
-from .columns import Batch, column_names, with_columns
+from .columns import Batch, column_names, for_spark, with_columns
 
 Row = dict[str, Any]
 
@@ -39,7 +39,7 @@ class BatchStage(ABC):
     def __call__(self, batch: Batch) -> Batch:
         """Process one batch or, as Spark passes them, an iterator of batches."""
         if isinstance(batch, Iterator):
-            return (self(each) for each in batch)
+            return (for_spark(self(each), self.schema) for each in batch)
         if replaced := [name for name in self.schema.names if name in column_names(batch)]:
             warnings.warn(
                 f"The columns {', '.join(replaced)} are replaced. To keep them, set prefix.", stacklevel=1

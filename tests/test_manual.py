@@ -49,6 +49,7 @@ CAPTION_TOKENS = 8
 # An `imagine` command with one of these words is parsed, and not run.
 ONLY_PARSED = {
     "demo": "it serves until it is stopped",
+    "review": "it serves until it is stopped",
     "--cuda-graph": "it needs a GPU",
     "--engine": "Ray may start only in a network namespace, as in tests/batch/test_ray.py",
 }

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from imagination_captioning import ImaginationModel, sample_pictures
+from imagination_captioning import BatchCaptioner, ImaginationModel, sample_pictures
 from imagination_captioning.files.caption_reading import read_captions
 from imagination_captioning_cli.caption import table
 from imagination_captioning_cli.main import app
@@ -67,13 +67,13 @@ def test_help_answers_without_torch():
         assert b"Usage" in subprocess.check_output([sys.executable, "-c", program, *command, "--help"])
 
 
-def test_json_is_the_pipelines_dict_with_the_file(caption, tiny_pipeline):
+def test_json_is_the_pipelines_dict_with_the_file(caption, tiny_pipeline, tiny_checkpoint):
     result = caption("pictures", NAMES[0], "--json", "--num-return-sequences", "2", "--subject", "The sea")
     assert result.exit_code == 0
     assert json_lines(result.stdout) == [
-        {"file": name, **found}
+        {"file": name, **found, "rank": rank, "model": BatchCaptioner(tiny_checkpoint).checkpoint.label}
         for name in NAMES
-        for found in tiny_pipeline(name, num_return_sequences=2, subject="The sea")
+        for rank, found in enumerate(tiny_pipeline(name, num_return_sequences=2, subject="The sea"), 1)
     ]
     assert "3 of 3" in result.stderr
 

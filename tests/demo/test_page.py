@@ -68,8 +68,11 @@ def test_two_users_keep_their_own_captions_and_a_threshold_runs_no_model(
 def drop(page, box, file):
     """As a browser does for a kind of file that it does not know, it gives no MIME type."""
     transfer = page.evaluate_handle(
-        "([name, bytes]) => { const t = new DataTransfer(); t.items.add(new File([new Uint8Array(bytes)], name)); "
-        "return t; }",
+        """([name, bytes]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], name));
+            return transfer;
+        }""",
         [file.name, list(file.read_bytes())],
     )
     page.dispatch_event(f"#{box}", "drop", {"dataTransfer": transfer})

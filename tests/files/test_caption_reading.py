@@ -29,6 +29,8 @@ FILES = {
     "redirected.txt": "\n" + json_lines(rows()),
     "metadata.jsonl": json_lines(rows("file_name", "text")),
     "results.json": json.dumps(rows("image_id", "caption", id=7), indent=2),
+    "of_a_model.json": json.dumps({"model_type": "blip", "results": rows()}),
+    "of_a_run.json": json.dumps({"path": "runs/last", "predictions": rows()}),
     "by_picture.json": json.dumps({"dog.jpg": TEXTS[0], "cafe.png": [{"caption": TEXTS[1]}]}),
     "karpathy.json": json.dumps(
         {"images": [{"filename": name, "sentences": [{"raw": text}]} for text, (name,) in EXPECTED]}

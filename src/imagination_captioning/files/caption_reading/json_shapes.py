@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ def json_table(text: str, path: Path, wanted: Wanted) -> Table:
         entries = ((number, parse_json(line.rstrip(), path, number)) for number, line in lines)
         return shapes.rows(entries, "JSON Lines", "line")
     content = parse_json(text, path)
-    if isinstance(content, dict) and "model_type" in content and not shapes.has_captions(content):
+    if isinstance(content, dict) and "model_type" in content and not shapes.may_hold_captions(content):
         raise NotCaptionsError(path, "a model's configuration")
     if table := shapes.read(content):
         return table
@@ -78,7 +78,10 @@ class _Shapes:
             return grid_table(listed, self._path, format, self._wanted, unit)
         return self._table(format, [Record(f"{unit} {number}", _cells(entry)) for number, entry in listed])
 
-    def has_captions(self, names: Iterable[str]) -> bool:
+    def may_hold_captions(self, content: dict[str, Any]) -> bool:
+        return self._has_captions(content) or any(starmap(self._lists_images, content.items()))
+
+    def _has_captions(self, names: Iterable[str]) -> bool:
         return any(self._wanted.names_captions(name) or column_key(name) in CAPTION_NAMES for name in names)
 
     def _table(self, format: str, records: list[Record]) -> Table:
@@ -88,7 +91,7 @@ class _Shapes:
 
     def _is_a_grid(self, first_row: list[Any]) -> bool:
         """Tell rows of cells, or their header, from each image's list of captions."""
-        is_header = self.has_captions(name for name in first_row if isinstance(name, str))
+        is_header = self._has_captions(name for name in first_row if isinstance(name, str))
         return len(first_row) > 1 and (is_header or is_id(first_row[0]))
 
     def _image_in(self, record: dict[str, Any]) -> Any:
@@ -96,12 +99,15 @@ class _Shapes:
         return next((cell for cell in cells if isinstance(cell, str | int | float)), None)
 
     def _is_one_record(self, content: dict[str, Any]) -> bool:
-        if not self.has_captions(content):
+        if not self._has_captions(content):
             return False
+        image = self._image_in(content)
         # A package's "description" is no caption, so a record with more keys must name its image.
-        return self._image_in(content) is not None or (
-            len(content) == 1 and _is_list_of(str, [*content.values()])
-        )
+        if image is None:
+            return len(content) == 1 and _is_list_of(str, [*content.values()])
+        # Beside a list of images, a "path" is the run's or the dataset's.
+        is_an_image = not isinstance(image, str) or is_image_file(image)
+        return is_an_image or not any(starmap(self._lists_images, content.items()))
 
     def _lists_images(self, name: str, part: Any) -> bool:
         """Whether `part` is a list of records about images, rather than the captions of the image `name`."""
@@ -116,7 +122,7 @@ class _Shapes:
         if not tables:
             return None
         table = choose_part(tables, self._wanted, "list")
-        if "categories" in wrapper and not self.has_captions(table.records[0].cells):
+        if "categories" in wrapper and not self._has_captions(table.records[0].cells):
             raise NotCaptionsError(self._path, "annotations of objects")
         if isinstance(wrapper.get("images"), list):
             join_images(table, wrapper["images"])
@@ -184,9 +190,8 @@ class _Shapes:
         records = []
         for name, value in content.items():
             cells = value if isinstance(value, dict) else {"caption": value}
-            records.append(
-                Record(f"entry {name}", cells if self._image_in(cells) else {"image": name} | cells)
-            )
+            has_image = self._image_in(cells) not in (None, "")
+            records.append(Record(f"entry {name}", cells if has_image else {"image": name} | cells))
         return self._table("JSON by image", records)
 
 

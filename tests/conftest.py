@@ -40,7 +40,11 @@ def pytest_itemcollected(item):
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that neither worker is left with one of them at the end."""
-    items.sort(key=lambda item: not item.path.name.startswith(("test_real_", "test_train_")))
+    items.sort(
+        key=lambda item: (
+            not item.path.name.startswith(("test_real_", "test_ray", "test_manual", "test_train_"))
+        )
+    )
 
 
 def scorer_training(settings):

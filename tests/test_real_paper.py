@@ -28,6 +28,7 @@ def save_dataset(folder, rows):
     return f"custom:{folder}"
 
 
+@pytest.mark.lengthy
 def test_it_learns_which_of_four_captions_paintings_and_photos_get(shared_data, tmp_path):
     captions = {
         image: own

@@ -40,6 +40,7 @@ def play(tmp_path, flags, images, expected):
     return run
 
 
+@pytest.mark.lengthy
 def test_a_job_survives_an_actor_a_node_and_its_driver_and_the_manuals_example_runs(
     play, tmp_path, images, expected
 ):

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from imagination_captioning import ImaginationModel, loading
+from imagination_captioning import ImaginationModel
 from imagination_captioning.files.caption_reading import read_captions
+from imagination_captioning_cli.caption import run as caption_run
 from imagination_captioning_cli.main import app
 
 IMAGES = ["set/a/1.png", "set/a/2.png", "set/b/3.png", "set/b/4.png"]
@@ -41,7 +42,7 @@ def caption(tiny_pipeline, monkeypatch):
             return prepare(model, image)
 
         monkeypatch.setattr(ImaginationModel, "prepare", noting)
-        monkeypatch.setattr(loading, "load_captioner", lambda *_: loads.append(1) or tiny_pipeline.model)
+        monkeypatch.setattr(caption_run, "load_captioner", lambda *_: loads.append(1) or tiny_pipeline.model)
         quick = ["--batch-size", "1", "--style", "literal", "--max-new-tokens", "4"]
         result = CliRunner().invoke(app, ["caption", *quick, *arguments], catch_exceptions=False)
         result.opened, result.loaded = opened, bool(loads)

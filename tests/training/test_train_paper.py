@@ -150,6 +150,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(train, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.lengthy
 def test_two_ranks_learn_what_one_does_though_one_may_have_no_simile(
     train, paper_settings, colours, tmp_path
 ):

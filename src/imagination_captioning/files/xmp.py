@@ -24,7 +24,8 @@ def write_xmp(path: Path, texts: dict[str, str | None], overwrite: bool) -> None
     document = _parsed(path.read_bytes() if path.exists() else b"", path)
     for key, name in _PROPERTIES.items():
         if (text := texts[key]) and (overwrite or not document.get(name)):
-            document[name] = AltList([text])
+            # pikepdf makes the list of languages itself for the properties that it knows.
+            document[name] = text if name.startswith("dc:") else AltList([text])
     with atomic_path(path) as scratch:
         scratch.write_bytes(document.to_bytes())
 

@@ -273,7 +273,7 @@ def test_a_read_only_folder_is_refused_before_the_files_are_read(read_only):
 
 
 def test_flagged_captions_that_the_page_has_no_room_for_can_be_downloaded():
-    write_results("many.json", [f"=a cup and a cup {number}" for number in range(201)])
+    write_results("many.json", [f"={number} a cup and a cup" for number in range(201)])
     (encoded,) = re.findall(r'href="data:text/csv;base64,([^"]*)"', audit_page(audit("many.json")))
     lines = base64.b64decode(encoded).decode("utf-8-sig").splitlines()
-    assert len(lines) == 202 and "\"'=a cup and a cup 200" in lines[-1]
+    assert len(lines) == 202 and "\"'=200 a cup and a cup" in lines[-1]

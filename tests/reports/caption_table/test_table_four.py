@@ -147,6 +147,7 @@ def test_differences_are_paired(evaluate, dull):
 
 @pytest.mark.slow
 @needs_java
+@pytest.mark.lengthy
 def test_meteor_is_that_of_the_java_program(evaluate, dull, colours):
     pytest.importorskip("pycocoevalcap")
     table = table_of(evaluate("--captions", dull, "--meteor", "--json"))

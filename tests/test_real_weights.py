@@ -184,6 +184,7 @@ def test_the_trunk_is_given_what_its_own_processor_would_give(artemis):
     assert (artemis.model.image_encoder.prepare(image) - stock["pixel_values"][0, 0]).abs().mean() < 0.01
 
 
+@pytest.mark.lengthy
 def test_a_reloaded_model_gives_the_same_logits(captioner, tmp_path):
     captioner.save_pretrained(tmp_path)
     reloaded = AutoModel.from_pretrained(tmp_path, dtype="float32")

@@ -74,6 +74,7 @@ def test_two_ranks_caption_each_image_once_and_as_one_does(caption):
 
 
 @pytest.mark.slow
+@pytest.mark.lengthy
 def test_a_run_that_lost_a_rank_goes_on_with_another_number_of_them(caption):
     killed = launch(TWO_RANKS, *caption, "--batch-size", "1", "-o", "out.jsonl", DIE_AT="5.jpg")
     assert killed.returncode
@@ -85,6 +86,7 @@ def test_a_run_that_lost_a_rank_goes_on_with_another_number_of_them(caption):
 
 
 @pytest.mark.slow
+@pytest.mark.lengthy
 def test_two_ranks_encode_each_image_once(tiny_siglip, tiny_trunk):
     Path("pictures/captions.csv").write_text("image,caption\n" + "".join(f"{n},A thing.\n" for n in NAMES))
     backbones = ["--dual-encoder", tiny_siglip.name, "--trunk", tiny_trunk.name]

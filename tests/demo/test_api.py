@@ -153,6 +153,7 @@ def test_a_bad_file_of_captions_gets_a_message_that_is_text(client, tmp_path, mo
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", METRICS)
+@pytest.mark.lengthy
 def test_a_metrics_app_computes_its_own_example(name, tiny_scorer, tiny_clip, monkeypatch):
     if name == "syntactic_variation":
         pytest.importorskip("en_core_web_sm")

@@ -58,6 +58,7 @@ def test_the_cache_holds_what_the_backbones_compute(tiny_trunk, tiny_clip, tmp_p
 
 
 @pytest.mark.real_weights
+@pytest.mark.lengthy
 def test_the_cache_holds_what_the_real_backbones_compute(tmp_path):
     image = str(sample_pictures()[0])
     assert_cached_features_are_the_backbones(SMOLVLM, SIGLIP, [image], tmp_path)

@@ -131,6 +131,7 @@ def test_a_corpus_of_one_is_refused():
 
 @pytest.mark.slow
 @needs_java
+@pytest.mark.lengthy
 def test_meteor_keeps_each_row_its_own_score():
     pytest.importorskip("pycocoevalcap")
     predictions = ["a dog|||runs\r", "", "a cat", "the man is running", "two birds fly"]
@@ -168,6 +169,7 @@ def test_meteor_without_its_extra_says_what_to_install(monkeypatch):
 
 @pytest.mark.slow
 @needs_java
+@pytest.mark.lengthy
 def test_meteor_from_summed_counts_is_that_of_the_java_program():
     pytest.importorskip("pycocoevalcap")
     # With a perfect match, no match, a blank, and matches by stem and by synonym.

@@ -179,6 +179,7 @@ def test_a_spaces_wheel_is_the_one_that_a_build_makes(exports, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.lengthy
 def test_an_exported_app_runs_on_its_own_wheel_which_exports_the_same_space(exports, tmp_path):
     program = f"""
 import pathlib, runpy

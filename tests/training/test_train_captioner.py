@@ -198,6 +198,7 @@ def test_a_stopped_run_resumes_to_the_same_weights_and_encodes_nothing(train, tm
 
 
 @pytest.mark.slow
+@pytest.mark.lengthy
 def test_two_ranks_learn_what_one_does(train, config_file, twice_validated, tmp_path):
     launch = [*TWO_RANKS, "-m", "imagination_captioning_cli"]
     flags = [

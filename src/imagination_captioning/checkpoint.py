@@ -25,9 +25,8 @@ class Checkpoint(NamedTuple):
         folder = checkpoint_folder(name)
         if is_local and name not in _SHIPPED:
             name = str(folder.resolve())
-        return cls(
-            name, None if is_local else folder.name, _digest(folder)
-        )  # a snapshot is named by its commit
+        revision = None if is_local else folder.name  # a snapshot is named by its commit
+        return cls(name, revision, _digest(folder))
 
     @property
     def label(self) -> str:

@@ -49,9 +49,8 @@ class BatchStage(ABC):
     def results(self, batch: Batch) -> pa.Table:
         """Return only the new columns."""
         if os.getpid() != _IMPORTED_BY:
-            torch.set_num_threads(
-                1
-            )  # OpenMP's threads do not survive a fork, and waiting for them would hang
+            # OpenMP's threads do not survive a fork, and waiting for them would hang.
+            torch.set_num_threads(1)
         with _ONE_AT_A_TIME:
             rows = [row | {"model": self.checkpoint.label} for row in self._rows(batch)]
         return pa.Table.from_pylist(

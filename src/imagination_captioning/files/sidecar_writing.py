@@ -52,9 +52,8 @@ class Sidecars:
 
 def _path_of(image: str, owner: str, format: str) -> Path:
     short = Path(image).with_suffix(f".{format}")
-    if (
-        format == "xmp"
-    ):  # Lightroom reads a.xmp. darktable and digiKam write a.jpg.xmp, which names its image.
+    if format == "xmp":
+        # Lightroom reads a.xmp. darktable and digiKam write a.jpg.xmp, which names its image.
         long = Path(f"{image}.xmp")
         return long if long.exists() or owner != image else short
     if owner != image:

@@ -1,5 +1,6 @@
 """Read any captions file as rows of `imagine caption`, so that it can be written in another format."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,9 +20,8 @@ from .lines import caption_of
 
 def captions_by_image(reading: Reading) -> dict[Names, list[Caption]]:
     """Return each image's captions, best first. A row whose caption was deleted is left out."""
-    ranked = sorted(enumerate(reading.captions), key=lambda each: (_rank(each[1].fields), each[0]))
     by_image: dict[Names, list[Caption]] = {caption.names: [] for caption in reading.captions}
-    for _, caption in ranked:
+    for caption in sorted(reading.captions, key=lambda each: _rank(each.fields)):
         if row := _row(caption):
             by_image[caption.names].append(row)
     if by_image.pop((), None):
@@ -88,10 +88,8 @@ def _text(fields: Mapping[str, Any], key: str) -> str | None:
 
 def _number(fields: Mapping[str, Any], key: str) -> float | None:
     with suppress(ValueError):
-        if (
-            number := float(str(fields.get(key)).replace(",", "."))
-        ) == number:  # a decimal comma, and not NaN
-            return number
+        number = float(str(fields.get(key)).replace(",", "."))  # a spreadsheet may save a decimal comma
+        return None if math.isnan(number) else number
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -15,7 +15,7 @@ from ..modeling import ImaginationModel
 from ..pictures.finding import find_images
 from ..pictures.images import ImageError, load_image
 from ..selector import Caption
-from ..settings import MAX_CANDIDATES, Settings
+from ..settings import MAX_CANDIDATES
 from ..storage.atomic import check_writable
 from .entries import Entry, SavedEntries
 
@@ -33,10 +33,8 @@ class Writer(NamedTuple):
 
     def write(self, images: Iterable[Image.Image], count: int, **steering: str | None) -> list[list[Caption]]:
         count = count if self.model.config.generators > 1 else 1  # 1GEN writes one caption
-        settings = Settings.resolve(self.model.config, num_return_sequences=count, **steering)
         with self.lock:
-            pixels = map(self.model.prepare, images)
-            return list(self.model.caption_encoded(self.model.encode(pixels, settings), settings))
+            return self.model.caption(map(self.model.prepare, images), num_return_sequences=count, **steering)
 
 
 class Review:
@@ -103,7 +101,7 @@ class Review:
 
     def offer_others(self, writer: Writer, index: int, subject: str, topic: str) -> Entry:
         """Show the next best similes, or the best for a new subject or topic. The chosen line stays."""
-        entry = self._change(index)
+        entry = self._captioned_entry(index)
         earlier = [*entry.passed, *entry.offers]
         seen = {each.text for each in earlier} if (subject, topic) == (entry.subject, entry.topic) else set()
         count = min(len(seen) + OFFERS, MAX_CANDIDATES)
@@ -116,12 +114,14 @@ class Review:
     def close(self) -> None:
         self._saved.close()
 
-    def _change(self, index: int, **changes: object) -> Entry:
+    def _captioned_entry(self, index: int) -> Entry:
+        if (entry := self.entry(index)) is None:
+            raise ValueError("That picture has no captions yet.")
+        return entry
+
+    def _change(self, index: int, **changes: Any) -> Entry:
         with self._changing:
-            if (entry := self.entry(index)) is None:
-                raise ValueError("That picture has no captions yet.")
-            if changes:
-                self._saved[self.names[index]] = entry = replace(entry, **changes)  # type: ignore[arg-type]
+            self._saved[self.names[index]] = entry = replace(self._captioned_entry(index), **changes)
             return entry
 
 
